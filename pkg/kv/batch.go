@@ -1,0 +1,184 @@
+package kv
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strings"
+
+	"lvl/internal/spool"
+)
+
+// A Batch collects writes for one atomic commit. It copies what it is given
+// and spools to disk when large, so it can be any size. The last write to a
+// key wins, and each write to a sublevel is a change.
+//
+// The first error sticks: later calls and [Store.Commit] return it, so a
+// caller may check only the commit. Close a batch when done with it.
+type Batch struct {
+	store      *Store
+	origin     string
+	writes     *spool.Sorter // stored key -> index into spaces, then the stored value
+	conditions *spool.Log
+	streams    map[string]*streamEdit
+	spaces     []space
+	spaceIndex map[Path]int
+	lastSpace  int
+	size       int64
+	grows      bool
+	err        error
+
+	key, head, header []byte // scratch
+}
+
+type space struct {
+	path   Path
+	prefix []byte
+}
+
+// NewBatch returns an empty batch.
+func (s *Store) NewBatch() *Batch {
+	return &Batch{
+		store:      s,
+		writes:     spool.NewSorter(s.traits.ScratchDir),
+		conditions: spool.NewLog(s.traits.ScratchDir),
+		streams:    map[string]*streamEdit{},
+		spaceIndex: map[Path]int{},
+	}
+}
+
+// SetOrigin marks the changes that follow, so that their writer can know them in the feed.
+func (b *Batch) SetOrigin(origin string) { b.origin = origin }
+
+// Size returns about how many bytes the batch holds. It is zero if nothing is written or appended.
+func (b *Batch) Size() int64 { return b.size }
+
+// Put stores a value under a key.
+func (b *Batch) Put(sublevel Path, key []byte, value Value) error {
+	if limit := b.store.traits.MaxValue; len(value.Bytes) > limit {
+		return b.fail(Invalidf("the value of %s has %d bytes, over the limit of %s",
+			describe(sublevel, key), len(value.Bytes), sizeText(limit)))
+	}
+	if !value.Expires.IsZero() {
+		b.scheduleExpiry(sublevel, key, value.Expires)
+	}
+	b.header = value.appendHeader(b.header[:0])
+	return b.write(sublevel, key, b.header, value.Bytes)
+}
+
+// Delete removes a key, whether or not it exists.
+func (b *Batch) Delete(sublevel Path, key []byte) error { return b.write(sublevel, key, nil, nil) }
+
+// Apply repeats a change: a put or a deletion of its key in its sublevel.
+func (b *Batch) Apply(change Change) error {
+	if change.Deleted {
+		return b.Delete(change.Sublevel, change.Key)
+	}
+	return b.Put(change.Sublevel, change.Key, change.Value)
+}
+
+func (b *Batch) write(path Path, key, header, data []byte) error {
+	index, err := b.locate(path, key)
+	if err != nil {
+		return err
+	}
+	b.key = append(append(b.key[:0], b.spaces[index].prefix...), key...)
+	b.head = append(binary.AppendUvarint(b.head[:0], uint64(index)), header...)
+	b.size += int64(len(b.key) + len(b.head) + len(data))
+	if err := b.writes.Add(b.key, b.head, data); err != nil || path == Meta {
+		return b.fail(err)
+	}
+	b.head = append(appendChangeHead(b.head[:0], path, b.origin, key), header...)
+	return b.append(Feed, b.head, data)
+}
+
+// locate validates a key and its space, and returns the space's index.
+func (b *Batch) locate(path Path, key []byte) (int, error) {
+	if err := b.fail(b.store.checkKey(key)); err != nil {
+		return 0, err
+	}
+	if len(b.spaces) > 0 && b.spaces[b.lastSpace].path == path {
+		return b.lastSpace, nil
+	}
+	index, known := b.spaceIndex[path]
+	if !known {
+		prefix, err := b.store.prefix(path)
+		if err != nil {
+			return 0, b.fail(err)
+		}
+		index = len(b.spaces)
+		b.spaces, b.spaceIndex[path] = append(b.spaces, space{path, prefix}), index
+	}
+	b.lastSpace = index
+	return index, nil
+}
+
+// Append adds one entry, the parts joined, to a stream other than the [Feed].
+func (b *Batch) Append(stream string, parts ...[]byte) error {
+	if stream == Feed {
+		return b.fail(Invalidf("only writes to sublevels can enter the feed"))
+	}
+	return b.append(stream, parts...)
+}
+
+func (b *Batch) append(stream string, parts ...[]byte) error {
+	edit := b.edit(stream)
+	if b.err != nil {
+		return b.err
+	}
+	b.grows = true
+	b.size++
+	for _, part := range parts {
+		b.size += int64(len(part))
+	}
+	return b.fail(edit.append(parts...))
+}
+
+// Trim drops a stream's entries up to and including the numbered one.
+func (b *Batch) Trim(stream string, through uint64) error {
+	edit := b.edit(stream)
+	edit.trim = max(edit.trim, through)
+	return b.err
+}
+
+func (b *Batch) edit(stream string) *streamEdit {
+	edit := b.streams[stream]
+	if edit == nil {
+		if stream == "" || len(stream) > MaxStreamName || strings.ContainsRune(stream, 0) {
+			_ = b.fail(Invalidf("stream name %.80q must have 1 to %d bytes and no NUL", stream, MaxStreamName))
+		}
+		edit = &streamEdit{closed: spool.NewLog(b.store.traits.ScratchDir)}
+		b.streams[stream] = edit
+	}
+	return edit
+}
+
+// fail records the batch's first error and returns it.
+func (b *Batch) fail(err error) error {
+	if b.err == nil {
+		b.err = err
+	}
+	return b.err
+}
+
+var errBatchClosed = errors.New("the batch is already committed or closed")
+
+// Close frees the batch's memory and spool files. It may be called twice.
+func (b *Batch) Close() {
+	_ = b.fail(errBatchClosed)
+	b.writes.Close()
+	b.conditions.Close()
+	for _, edit := range b.streams {
+		edit.closed.Close()
+	}
+}
+
+func sizeText(bytes int) string {
+	switch {
+	case bytes%(1<<20) == 0:
+		return fmt.Sprintf("%d MiB", bytes>>20)
+	case bytes%(1<<10) == 0:
+		return fmt.Sprintf("%d KiB", bytes>>10)
+	}
+	return fmt.Sprintf("%d bytes", bytes)
+}

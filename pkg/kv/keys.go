@@ -1,0 +1,104 @@
+package kv
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math/big"
+	"time"
+)
+
+// Get returns a key's value, or [ErrNotFound].
+func (s *Store) Get(ctx context.Context, sublevel Path, key []byte) (value Value, err error) {
+	err = s.Read(ctx, func(snapshot *Snapshot) (err error) {
+		var found bool
+		if value, found, err = snapshot.Get(sublevel, key); err == nil && !found {
+			err = fmt.Errorf("%w: %s", ErrNotFound, describe(sublevel, key))
+		}
+		return err
+	})
+	return value, err
+}
+
+// Put stores one value.
+func (s *Store) Put(ctx context.Context, sublevel Path, key []byte, value Value) error {
+	return s.Update(ctx, func(batch *Batch) error { return batch.Put(sublevel, key, value) })
+}
+
+// Delete removes one key, whether or not it exists.
+func (s *Store) Delete(ctx context.Context, sublevel Path, key []byte) error {
+	return s.Update(ctx, func(batch *Batch) error { return batch.Delete(sublevel, key) })
+}
+
+// DeleteAll removes, in one commit, the keys that the selection holds when it is called.
+func (s *Store) DeleteAll(ctx context.Context, selection Selection) error {
+	return s.Update(ctx, func(batch *Batch) error {
+		return s.Read(ctx, func(snapshot *Snapshot) error {
+			for stored, err := range snapshot.List(selection) {
+				if err != nil {
+					return err
+				}
+				if err := batch.Delete(stored.Sublevel, stored.Key); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})
+}
+
+// Incr atomically adds delta to the integer under a key, which counts as 0 if
+// absent, and returns the sum. A ttl of zero keeps the key's expiry.
+func (s *Store) Incr(ctx context.Context, sublevel Path, key []byte, delta int64, ttl time.Duration) (int64, error) {
+	sum := new(big.Int)
+	err := s.Transact(ctx, func(snapshot *Snapshot, batch *Batch) error {
+		old, found, err := snapshot.Get(sublevel, key)
+		if err != nil {
+			return err
+		}
+		sum.SetInt64(0)
+		if found && !parseInteger(sum, old.Bytes) {
+			return Invalidf("key %s holds %.40q, which is not a 64-bit integer", describe(sublevel, key), old.Bytes)
+		}
+		if !sum.Add(sum, big.NewInt(delta)).IsInt64() {
+			return Invalidf("adding %d to key %s would overflow a 64-bit integer", delta, describe(sublevel, key))
+		}
+		value := Value{Bytes: sum.Append(nil, 10), JSON: true, Expires: old.Expires}
+		if ttl > 0 {
+			value.Expires = s.now().Add(ttl)
+		}
+		return errors.Join(batch.IfUnchanged(sublevel, key, old, found), batch.Put(sublevel, key, value))
+	})
+	return sum.Int64(), err
+}
+
+func parseInteger(into *big.Int, text []byte) bool {
+	const longest = 64
+	if len(text) > longest {
+		return false
+	}
+	_, ok := into.SetString(string(bytes.TrimSpace(text)), 10)
+	return ok && into.IsInt64()
+}
+
+// Transact commits the batch that fill makes from a snapshot, and starts over
+// while one of the batch's conditions fails. Fill guards what it has read with
+// [Batch.IfUnchanged].
+func (s *Store) Transact(ctx context.Context, fill func(*Snapshot, *Batch) error) error {
+	return s.transact(ctx, s.Commit, fill)
+}
+
+func (s *Store) transact(ctx context.Context, commit func(context.Context, *Batch) (Receipt, error), fill func(*Snapshot, *Batch) error) error {
+	for ctx.Err() == nil {
+		batch := s.NewBatch()
+		if err := s.Read(ctx, func(snapshot *Snapshot) error { return fill(snapshot, batch) }); err != nil {
+			batch.Close()
+			return err
+		}
+		if _, err := commit(ctx, batch); !errors.Is(err, ErrCondition) {
+			return err
+		}
+	}
+	return context.Cause(ctx)
+}

@@ -1,0 +1,162 @@
+package kv
+
+import (
+	"bytes"
+	"context"
+	"iter"
+	"slices"
+	"time"
+)
+
+// A Snapshot is the store at one moment. Holding one blocks no writer.
+type Snapshot struct {
+	store   *Store
+	view    View
+	now     time.Time
+	checked Path // the last path found valid
+}
+
+// Snapshot returns the store's present state. Close it when done.
+func (s *Store) Snapshot(ctx context.Context) (*Snapshot, error) {
+	view, err := s.engine.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Snapshot{store: s, view: view, now: s.now()}, nil
+}
+
+// Read calls read with a snapshot, and closes it.
+func (s *Store) Read(ctx context.Context, read func(*Snapshot) error) error {
+	snapshot, err := s.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	defer snapshot.Close()
+	return read(snapshot)
+}
+
+// Wait returns once there is a commit that a snapshot of this version lacks.
+// The commit need not hold a change: it may touch only queues or cursors.
+func (s *Store) Wait(ctx context.Context, version uint64) error { return s.engine.Wait(ctx, version) }
+
+// Follow yields a snapshot now and another after each later commit, several
+// commits at once if the caller is slow. Each is closed when its turn ends.
+// It ends with an error, which is the context's cause once that is done.
+func (s *Store) Follow(ctx context.Context) iter.Seq2[*Snapshot, error] {
+	return func(yield func(*Snapshot, error) bool) {
+		for more := true; more; {
+			var version uint64
+			err := s.Read(ctx, func(snapshot *Snapshot) error {
+				version, more = snapshot.Version(), yield(snapshot, nil)
+				return nil
+			})
+			if err == nil && more {
+				err = s.Wait(ctx, version)
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+		}
+	}
+}
+
+// Close releases the snapshot. Nothing was written, so nothing can fail.
+func (s *Snapshot) Close() { _ = s.view.Close() }
+
+// Version rises with every commit; see [Store.Wait].
+func (s *Snapshot) Version() uint64 { return s.view.Version() }
+
+// Get returns a key's value, which belongs to the caller.
+func (s *Snapshot) Get(sublevel Path, key []byte) (value Value, found bool, err error) {
+	if err := s.store.checkKey(key); err != nil {
+		return Value{}, false, err
+	}
+	if err := s.checkPath(sublevel); err != nil {
+		return Value{}, false, err
+	}
+	value, found, err = s.view.Get(sublevel, key)
+	if err != nil || value.expiredAt(s.now) {
+		return Value{}, false, err
+	}
+	return value, found, nil
+}
+
+func (s *Snapshot) checkPath(path Path) error {
+	if path == s.checked || path == Meta {
+		return nil
+	}
+	err := path.validate()
+	if err == nil {
+		s.checked = path
+	}
+	return err
+}
+
+// List yields the selected keys as puts, in the byte order of their stored
+// form: sublevel by sublevel, and by key within each.
+func (s *Snapshot) List(selection Selection) iter.Seq2[Change, error] {
+	return s.list(selection, false)
+}
+
+// ListReverse is [Snapshot.List] backwards.
+func (s *Snapshot) ListReverse(selection Selection) iter.Seq2[Change, error] {
+	return s.list(selection, true)
+}
+
+func (s *Snapshot) list(selection Selection, reverse bool) iter.Seq2[Change, error] {
+	return func(yield func(Change, error) bool) {
+		paths, err := s.covered(selection)
+		if err != nil {
+			yield(Change{}, err)
+			return
+		}
+		if reverse {
+			slices.Reverse(paths)
+		}
+		for _, path := range paths {
+			for item, err := range s.view.Scan(path, selection.Range, reverse) {
+				if err == nil && item.Value.expiredAt(s.now) {
+					continue
+				}
+				if !yield(Change{Sublevel: path, Key: item.Key, Value: item.Value}, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+// covered returns the sublevels in which the selection may hold keys, in stored order.
+func (s *Snapshot) covered(selection Selection) ([]Path, error) {
+	if err := s.checkPath(selection.Sublevel); err != nil || selection.Range.Empty() {
+		return nil, err
+	}
+	if !selection.Recursive {
+		return []Path{selection.Sublevel}, nil
+	}
+	paths, err := s.view.Spaces()
+	paths = slices.DeleteFunc(paths, func(path Path) bool { return !selection.Covers(path) })
+	codec := s.store.traits.Codec
+	slices.SortFunc(paths, func(a, b Path) int { return bytes.Compare(codec.Prefix(a), codec.Prefix(b)) })
+	return paths, err
+}
+
+// Sublevels returns the sublevels at or below a path that hold a key, in the order of [Snapshot.List].
+func (s *Snapshot) Sublevels(under Path) ([]Path, error) {
+	paths, err := s.covered(Selection{Sublevel: under, Recursive: true})
+	if err != nil {
+		return nil, err
+	}
+	var inUse []Path
+	for _, path := range paths {
+		for _, err := range s.List(Selection{Sublevel: path}) {
+			if err != nil {
+				return nil, err
+			}
+			inUse = append(inUse, path)
+			break
+		}
+	}
+	return inUse, nil
+}

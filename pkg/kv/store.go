@@ -1,0 +1,111 @@
+package kv
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// A Store is sublevels, a change feed and streams over an [Engine].
+type Store struct {
+	engine Engine
+	traits Traits
+	now    func() time.Time
+	warn   func(error)
+}
+
+// Options adjust a [Store]. The zero value is right for most callers.
+type Options struct {
+	// Warn hears of upkeep that failed after a commit had succeeded.
+	Warn func(error)
+	// Now replaces the clock.
+	Now func() time.Time
+}
+
+// New returns a store over the engine, which it then owns.
+func New(engine Engine, options Options) *Store {
+	store := &Store{engine: engine, traits: engine.Traits(), now: options.Now, warn: options.Warn}
+	if store.now == nil {
+		store.now = time.Now
+	}
+	if store.warn == nil {
+		store.warn = func(error) {}
+	}
+	return store
+}
+
+// Close closes the engine. Close all snapshots first.
+func (s *Store) Close() error { return s.engine.Close() }
+
+// Traits returns the engine's codec and limits.
+func (s *Store) Traits() Traits { return s.traits }
+
+// Now reads the store's clock.
+func (s *Store) Now() time.Time { return s.now() }
+
+// Size returns about how many bytes the store takes.
+func (s *Store) Size(ctx context.Context) (int64, error) { return s.engine.Size(ctx) }
+
+// Claim takes a name that one holder has at a time; see [Engine].
+func (s *Store) Claim(ctx context.Context, name string) (held context.Context, release func(), err error) {
+	return s.engine.Claim(ctx, name)
+}
+
+// Commit writes all of the batch durably or none of it, and closes it.
+func (s *Store) Commit(ctx context.Context, batch *Batch) (Receipt, error) {
+	if feed := batch.streams[Feed]; feed != nil {
+		feed.wakeBy(s.now().Add(upkeepEvery))
+	}
+	receipt, err := s.commit(ctx, batch)
+	if feed, touched := receipt[Feed]; touched && feed.Alarm <= s.now().UnixMicro() {
+		if err := s.upkeep(ctx); err != nil && ctx.Err() == nil {
+			s.warn(fmt.Errorf("the write is safe, but expiring keys and old changes failed: %w", err))
+		}
+	}
+	return receipt, err
+}
+
+// Update commits the batch that fill makes, unless fill fails.
+func (s *Store) Update(ctx context.Context, fill func(*Batch) error) error {
+	batch := s.NewBatch()
+	defer batch.Close()
+	if err := fill(batch); err != nil {
+		return err
+	}
+	_, err := s.Commit(ctx, batch)
+	return err
+}
+
+func (s *Store) commit(ctx context.Context, batch *Batch) (Receipt, error) {
+	defer batch.Close()
+	plan, err := batch.plan()
+	if err != nil || len(batch.spaces) == 0 && len(batch.streams) == 0 {
+		return nil, err
+	}
+	return s.engine.Commit(ctx, plan)
+}
+
+func (s *Store) checkKey(key []byte) error {
+	switch {
+	case len(key) == 0:
+		return Invalidf("a key cannot be empty")
+	case len(key) > s.traits.MaxKey:
+		return Invalidf("a key of %d bytes is over the limit of %s", len(key), sizeText(s.traits.MaxKey))
+	}
+	return nil
+}
+
+// prefix validates a space, and what a caller's codec makes of it.
+func (s *Store) prefix(path Path) ([]byte, error) {
+	if path == Meta {
+		return SpacePrefix(s.traits.Codec, path), nil
+	}
+	if err := path.validate(); err != nil {
+		return nil, err
+	}
+	prefix := s.traits.Codec.Prefix(path)
+	if back, key, ok := s.traits.Codec.Split(prefix); len(prefix) == 0 || prefix[0] == 0 || !ok || back != path || len(key) > 0 {
+		return nil, Invalidf("codec %s gives sublevel %s the unusable prefix %q", s.traits.Codec.Name(), path, prefix)
+	}
+	return prefix, nil
+}
