@@ -1,0 +1,96 @@
+package record
+
+import (
+	"encoding/base64"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"lvl/pkg/kv"
+)
+
+// Ready is the line that marks a subscription as in effect. Readers skip it.
+const Ready = `{"type":"ready"}` + "\n"
+
+// Extras choose the members of a record that are not always there.
+type Extras struct {
+	// Sublevel adds the change's full path.
+	Sublevel bool
+	// Seq adds the change's number, if it has one.
+	Seq bool
+	// RawSeq, if not empty, is JSON to print as seq instead.
+	RawSeq []byte
+	// Old adds the value that the key had before.
+	Old *kv.Value
+}
+
+// Append appends the change as one line, with its newline.
+func Append(dst []byte, change kv.Change, extras Extras) []byte {
+	var keyEncoded, valueEncoded, oldEncoded bool
+	if change.Deleted {
+		dst, keyEncoded = appendString(append(dst, `{"type":"del","key":`...), change.Key)
+	} else {
+		dst, keyEncoded = appendString(append(dst, `{"type":"put","key":`...), change.Key)
+		dst, valueEncoded = AppendValue(append(dst, `,"value":`...), change.Value)
+	}
+	if extras.Sublevel {
+		dst, _ = jsontext.AppendQuote(append(dst, `,"sublevel":`...), change.Sublevel.String()) // a path is UTF-8
+	}
+	if len(extras.RawSeq) > 0 {
+		dst = appendCompact(append(dst, `,"seq":`...), extras.RawSeq)
+	} else if extras.Seq && change.Seq > 0 {
+		dst = strconv.AppendUint(append(dst, `,"seq":`...), change.Seq, 10)
+	}
+	if extras.Old != nil {
+		dst, oldEncoded = AppendValue(append(dst, `,"old":`...), *extras.Old)
+	}
+	if expires := change.Value.Expires; !expires.IsZero() {
+		dst = append(expires.UTC().AppendFormat(append(dst, `,"expires":"`...), time.RFC3339Nano), '"')
+	}
+	if keyEncoded {
+		dst = append(dst, `,"keyEncoding":"base64"`...)
+	}
+	if valueEncoded {
+		dst = append(dst, `,"valueEncoding":"base64"`...)
+	}
+	if oldEncoded {
+		dst = append(dst, `,"oldEncoding":"base64"`...)
+	}
+	return append(dst, "}\n"...)
+}
+
+// AppendValue appends the value as JSON on one line, and reports whether it had to use base64.
+func AppendValue(dst []byte, value kv.Value) (out []byte, encoded bool) {
+	if value.JSON {
+		return appendCompact(dst, value.Bytes), false
+	}
+	return appendString(dst, value.Bytes)
+}
+
+func appendString(dst, text []byte) (out []byte, encoded bool) {
+	if !outgrowsRecord(text) {
+		if quoted, err := jsontext.AppendQuote(dst, text); err == nil {
+			return quoted, false
+		}
+	}
+	return append(base64.StdEncoding.AppendEncode(append(dst, '"'), text), '"'), true
+}
+
+// outgrowsRecord reports whether escapes would make text too long to read back.
+func outgrowsRecord(text []byte) bool {
+	const longestEscape = len(`\u0000`)
+	if len(text) <= maxEncodedValue/longestEscape {
+		return false
+	}
+	size := len(text)
+	for _, b := range text {
+		switch {
+		case b == '"', b == '\\', b == '\n', b == '\r', b == '\t':
+			size++
+		case b < ' ':
+			size += longestEscape - 1
+		}
+	}
+	return size > maxEncodedValue
+}

@@ -1,0 +1,11 @@
+// Package record writes and reads change records, the one format in which lvl
+// shows a change or a stored key:
+//
+//	{"type":"put","key":"h","value":{"n":27}}
+//	{"type":"del","key":"h"}
+//
+// [Append] writes one. [Each] reads them, one a line, pretty-printed or in an
+// array, and [Load] reads them into a batch. Whatever Append writes, Each
+// reads back as the same change, less any white space inside a JSON value.
+// Neither allocates for each record.
+package record

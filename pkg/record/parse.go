@@ -1,0 +1,232 @@
+package record
+
+import (
+	"bytes"
+	"encoding/base64"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"lvl/internal/input"
+	"lvl/pkg/kv"
+)
+
+// A parser turns valid JSON into records. It reuses its memory, and borrows from the JSON where it can.
+type parser struct {
+	Options
+	record  Record
+	raw     [memberCount][]byte
+	scratch []byte
+	named   kv.Path // the sublevel that namedAs parses to
+	namedAs []byte
+}
+
+// parse returns nil for a ready marker.
+func (p *parser) parse(object []byte) (*Record, error) {
+	if object[0] != '{' {
+		return nil, kv.Invalidf(`expected an object such as {"key":"k","value":1}, not %.40s`, object)
+	}
+	p.record, p.scratch = Record{Change: kv.Change{Sublevel: p.Sublevel}}, p.scratch[:0]
+	var ready bool
+	var err error
+	if p.KeyField != "" {
+		err = p.parseKeyed(object)
+	} else if err = p.split(object); err == nil {
+		ready, err = p.parseMembers()
+	}
+	if err != nil || ready {
+		return nil, err
+	}
+	if p.MapSublevel != nil {
+		p.record.Sublevel = p.MapSublevel(p.record.Sublevel)
+	}
+	return &p.record, nil
+}
+
+func (p *parser) parseKeyed(object []byte) error {
+	var key []byte
+	for name, value := range members(object) {
+		if string(p.unquote(name)) != p.KeyField {
+			continue
+		}
+		if key != nil {
+			return kv.Invalidf("%q appears twice", p.KeyField)
+		}
+		key = value
+	}
+	switch jsontext.Value(key).Kind() {
+	case '"':
+		key = p.unquote(key)
+	case '0':
+	case jsontext.KindInvalid:
+		return kv.Invalidf("the object has no %q to be its key", p.KeyField)
+	default:
+		return kv.Invalidf("%q must be a string or a number to be a key, not %.40s", p.KeyField, key)
+	}
+	p.record.Key, p.record.Value = key, kv.Value{Bytes: p.compact(object), JSON: true}
+	return nil
+}
+
+func (p *parser) split(object []byte) error {
+	clear(p.raw[:])
+	for quoted, value := range members(object) {
+		name := p.unquote(quoted)
+		m, known := memberNamed(name)
+		if !known {
+			return kv.Invalidf("unknown member %.40q: a record has type, key, value and so on; to store whole objects, use --key FIELD", name)
+		}
+		if p.raw[m] != nil {
+			return kv.Invalidf("%q appears twice", m)
+		}
+		p.raw[m] = value
+	}
+	return nil
+}
+
+func (p *parser) parseMembers() (ready bool, err error) {
+	record, hasValue := &p.record, p.raw[memberValue] != nil
+	switch kind := p.raw[memberType]; {
+	case kind == nil, p.isWord(kind, "put"):
+	case p.isWord(kind, "del"):
+		record.Deleted = true
+	case !p.isWord(kind, "ready"):
+		return false, kv.Invalidf(`"type" must be "put" or "del", not %.40s`, kind)
+	case p.has(memberKey) || hasValue:
+		return false, kv.Invalidf(`a ready marker cannot have a "key" or a "value"`)
+	default:
+		return true, nil
+	}
+	switch {
+	case !p.has(memberKey):
+		return false, kv.Invalidf(`a record needs a "key"`)
+	case p.raw[memberKey][0] != '"':
+		return false, kv.Invalidf(`"key" must be a string in quotes, not %.40s`, p.raw[memberKey])
+	case !record.Deleted && !hasValue:
+		return false, kv.Invalidf(`a put needs a "value"`)
+	case record.Deleted && (hasValue || p.has(memberTTL) || p.has(memberExpires)):
+		return false, kv.Invalidf(`a del cannot have a "value", "ttl" or "expires"`)
+	}
+	key, err := p.value(memberKey, memberKeyEncoding)
+	if err != nil {
+		return false, err
+	}
+	record.Key = key.Bytes
+	if record.Value, err = p.value(memberValue, memberValueEncoding); err != nil {
+		return false, err
+	}
+	if err := p.parseSublevel(); err != nil {
+		return false, err
+	}
+	if err := p.parseExpiry(); err != nil {
+		return false, err
+	}
+	return false, p.parseConditions()
+}
+
+func (p *parser) parseSublevel() error {
+	raw := p.raw[memberSublevel]
+	if !p.has(memberSublevel) {
+		return nil
+	}
+	if !bytes.Equal(raw, p.namedAs) {
+		if raw[0] != '"' {
+			return kv.Invalidf(`"sublevel" must be a path such as "foo/bar", not %.40s`, raw)
+		}
+		path, err := kv.ParsePath(string(p.unquote(raw)))
+		if err != nil {
+			return err
+		}
+		p.named, p.namedAs = path, append(p.namedAs[:0], raw...)
+	}
+	p.record.Sublevel = p.named
+	return nil
+}
+
+func (p *parser) parseExpiry() error {
+	switch ttl, expires := p.has(memberTTL), p.has(memberExpires); {
+	case ttl && expires:
+		return kv.Invalidf(`a record can have "ttl" or "expires", not both`)
+	case ttl:
+		length, err := input.Duration(string(p.unquote(p.raw[memberTTL])))
+		if err != nil || length == 0 {
+			return kv.Invalidf(`"ttl" must be seconds or a duration such as "90s" or "7d", above zero, not %.40s`, p.raw[memberTTL])
+		}
+		p.record.Value.Expires = p.Now().Add(length)
+	case expires:
+		at, err := time.Parse(time.RFC3339, string(p.unquote(p.raw[memberExpires])))
+		if err != nil || at.Unix() < 0 || at.UTC().Year() > 9999 {
+			return kv.Invalidf(`"expires" must be a time since 1970 such as "2030-01-02T15:04:05Z", not %.40s`, p.raw[memberExpires])
+		}
+		p.record.Value.Expires = at
+	}
+	return nil
+}
+
+func (p *parser) parseConditions() error {
+	if raw := p.raw[memberIfAbsent]; p.has(memberIfAbsent) {
+		if p.record.IfAbsent = string(raw) == "true"; !p.record.IfAbsent && string(raw) != "false" {
+			return kv.Invalidf(`"ifAbsent" must be true or false, not %.40s`, raw)
+		}
+	}
+	if p.raw[memberIfValue] == nil {
+		return nil
+	}
+	if p.record.IfAbsent {
+		return kv.Invalidf(`a record can have "ifAbsent" or "ifValue", not both`)
+	}
+	want, err := p.value(memberIfValue, memberIfValueEncoding)
+	p.record.IfValue = append([]byte{}, want.Bytes...)
+	return err
+}
+
+// has reports whether a member is there and not null.
+func (p *parser) has(m member) bool { return p.raw[m] != nil && p.raw[m][0] != 'n' }
+
+func (p *parser) isWord(raw []byte, word string) bool {
+	text := p.unquote(raw)
+	return string(text) == word || strings.EqualFold(string(text), word)
+}
+
+// value reads a member that may be in base64. An absent one gives the zero value.
+func (p *parser) value(m, encoding member) (kv.Value, error) {
+	raw, encoded := p.raw[m], p.has(encoding)
+	switch {
+	case encoded && !p.isWord(p.raw[encoding], "base64"):
+		return kv.Value{}, kv.Invalidf(`%q can only be "base64", not %.40s`, encoding, p.raw[encoding])
+	case encoded && (raw == nil || raw[0] != '"'):
+		return kv.Value{}, kv.Invalidf("with %q, %q must be a string", encoding, m)
+	case raw == nil:
+		return kv.Value{}, nil
+	case raw[0] != '"':
+		return kv.Value{Bytes: p.compact(raw), JSON: true}, nil
+	case !encoded:
+		return kv.Text(p.unquote(raw)), nil
+	}
+	text := p.unquote(raw)
+	start := len(p.scratch)
+	var err error
+	if p.scratch, err = base64.StdEncoding.AppendDecode(p.scratch, text); err != nil {
+		return kv.Value{}, kv.Invalidf("%q is not base64: %w", m, err)
+	}
+	return kv.Text(p.scratch[start:]), nil
+}
+
+// unquote returns the text of a string, and any other JSON as it is.
+func (p *parser) unquote(raw []byte) []byte {
+	switch {
+	case raw[0] != '"':
+		return raw
+	case bytes.IndexByte(raw, '\\') < 0:
+		return raw[1 : len(raw)-1]
+	}
+	start := len(p.scratch)
+	p.scratch, _ = jsontext.AppendUnquote(p.scratch, raw) // the decoder has validated it
+	return p.scratch[start:]
+}
+
+func (p *parser) compact(raw []byte) []byte {
+	start := len(p.scratch)
+	p.scratch = appendCompact(p.scratch, raw)
+	return p.scratch[start:]
+}

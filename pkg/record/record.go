@@ -1,0 +1,61 @@
+package record
+
+import "lvl/pkg/kv"
+
+// A Record is a change as it was read, with the conditions that it puts on its batch.
+type Record struct {
+	kv.Change
+	// IfAbsent asks that the key be absent before the batch.
+	IfAbsent bool
+	// IfValue, unless nil, asks that the key hold these bytes before the batch.
+	IfValue []byte
+}
+
+// AddTo adds the record's conditions and its change to a batch.
+func (r *Record) AddTo(batch *kv.Batch) error {
+	// An error sticks to the batch, so Apply returns those of the conditions too.
+	if r.IfAbsent {
+		_ = batch.IfAbsent(r.Sublevel, r.Key)
+	}
+	if r.IfValue != nil {
+		_ = batch.IfValue(r.Sublevel, r.Key, r.IfValue)
+	}
+	return batch.Apply(r.Change)
+}
+
+// A member is one of the names that a record may hold.
+type member int
+
+const (
+	memberType member = iota
+	memberKey
+	memberValue
+	memberSublevel
+	memberSeq
+	memberOld
+	memberExpires
+	memberTTL
+	memberIfAbsent
+	memberIfValue
+	memberKeyEncoding
+	memberValueEncoding
+	memberOldEncoding
+	memberIfValueEncoding
+	memberCount
+)
+
+var memberNames = [memberCount]string{
+	"type", "key", "value", "sublevel", "seq", "old", "expires", "ttl", "ifAbsent", "ifValue",
+	"keyEncoding", "valueEncoding", "oldEncoding", "ifValueEncoding",
+}
+
+func (m member) String() string { return memberNames[m] }
+
+func memberNamed(name []byte) (member, bool) {
+	for m := range memberCount {
+		if string(name) == memberNames[m] {
+			return m, true
+		}
+	}
+	return memberSublevel, string(name) == "prefix"
+}
