@@ -1,0 +1,101 @@
+package machine
+
+import (
+	"bytes"
+	"fmt"
+	"iter"
+
+	"lvl/internal/spool"
+	"lvl/pkg/kv"
+)
+
+func goneError(since, head uint64) error {
+	return fmt.Errorf("%w: the feed starts after change %d, not %d; start from 0 to get the current keys instead", kv.ErrGone, head, since)
+}
+
+// backfill yields the current keys as puts, if the consumer is new and its
+// history gone, or if an earlier run stopped in the middle of them. They all
+// carry the seq at which the backfill began, and the feed goes on from there.
+//
+// A resumed backfill leaves out the keys written since it began. The feed
+// brings those, so none comes twice, and the consumer's own writes never come.
+func (r *feedReader) backfill(snapshot *kv.Snapshot, stream kv.StreamState) error {
+	listed := r.request.After.Detail
+	if len(listed) == 0 {
+		if r.seq > 0 || stream.Head == 0 {
+			return nil
+		}
+		r.seq = stream.Tail.Seq
+	}
+	written, err := r.writtenSince(snapshot)
+	defer written.Close()
+	if err != nil {
+		return err
+	}
+	nextWritten, stop := iter.Pull2(written.All())
+	defer stop()
+	skip, skipErr, more := nextWritten()
+	for change, err := range r.listAfter(snapshot, listed) {
+		for more && skipErr == nil && bytes.Compare(skip.Key, r.position.Detail) < 0 {
+			skip, skipErr, more = nextWritten()
+		}
+		switch {
+		case err != nil:
+			return err
+		case skipErr != nil:
+			return skipErr
+		case more && bytes.Equal(skip.Key, r.position.Detail):
+			continue
+		}
+		r.change = change
+		if err := r.emit(Event{Change: &r.change}); err != nil {
+			return err
+		}
+	}
+	r.position.Detail = nil
+	return nil
+}
+
+// writtenSince returns the stored keys of the changes after r.seq, sorted.
+func (r *feedReader) writtenSince(snapshot *kv.Snapshot) (*spool.Sorter, error) {
+	traits := r.store.Traits()
+	written := spool.NewSorter(traits.ScratchDir)
+	for change, err := range snapshot.Changes(r.seq) {
+		if err == nil && r.request.Selection.Contains(change.Sublevel, change.Key) {
+			err = written.Add(append(traits.Codec.Prefix(change.Sublevel), change.Key...), nil, nil)
+		}
+		if err != nil {
+			return written, err
+		}
+	}
+	return written, written.Finish()
+}
+
+// listAfter yields the selected keys whose stored form is above listed, and
+// leaves each one's stored form in the position.
+func (r *feedReader) listAfter(snapshot *kv.Snapshot, listed []byte) iter.Seq2[kv.Change, error] {
+	return func(yield func(kv.Change, error) bool) {
+		selection := r.request.Selection
+		paths, err := snapshot.Sublevels(selection.Sublevel)
+		if err != nil {
+			yield(kv.Change{}, err)
+			return
+		}
+		for _, path := range paths {
+			prefix, keys := r.store.Traits().Codec.Prefix(path), selection.Range
+			key, within := bytes.CutPrefix(listed, prefix)
+			if !selection.Covers(path) || !within && bytes.Compare(prefix, listed) < 0 {
+				continue
+			}
+			if within {
+				keys = keys.Intersect(kv.Range{Start: kv.After(key)})
+			}
+			for change, err := range snapshot.List(kv.Selection{Sublevel: path, Range: keys}) {
+				r.position.Detail = append(append(r.position.Detail[:0], prefix...), change.Key...)
+				if !yield(change, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}

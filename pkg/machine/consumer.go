@@ -1,0 +1,140 @@
+package machine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"lvl/pkg/kv"
+)
+
+const consumerPrefix = "consumer/"
+
+// A Consumer is a reader of changes whose position the store keeps.
+type Consumer struct {
+	Name string
+	// Source is [FeedName], or the name of another source.
+	Source string
+	// Checkpoint is where its file was when it last ran.
+	Checkpoint string
+	// Since is the seq up to which it has finished, as JSON.
+	Since jsontext.Value
+	// Lag counts the feed's changes after Since, also those outside the
+	// consumer's filter. It is zero for any other source.
+	Lag uint64
+	// Backfilling says that it has yet to finish the keys that it started from.
+	Backfilling bool
+	// HoldsFeed says that the feed keeps changes for it that retention would drop.
+	HoldsFeed bool
+}
+
+// state is a consumer as stored.
+type state struct {
+	Source     string         `json:"source"`
+	Filter     filter         `json:"filter"`
+	Host       string         `json:"host"`
+	Checkpoint []byte         `json:"checkpoint"`
+	KeepsOld   bool           `json:"keepsOld,omitzero"`
+	Since      jsontext.Value `json:"since"`
+	Detail     []byte         `json:"detail,omitempty"`
+	// Saves counts the commits, which orders positions that cannot be compared.
+	Saves uint64 `json:"saves"`
+}
+
+func stateKey(name string) []byte { return []byte(consumerPrefix + name) }
+
+func decodeState(name string, stored []byte) (s state, err error) {
+	if err := json.Unmarshal(stored, &s); err != nil {
+		return s, fmt.Errorf("%w: consumer %s: %w", kv.ErrDamaged, name, err)
+	}
+	return s, nil
+}
+
+// eachState visits the consumers in order of name.
+func eachState(snapshot *kv.Snapshot, visit func(name string, s state) error) error {
+	for item, err := range snapshot.List(kv.Selection{Sublevel: kv.Meta, Range: kv.Prefixed([]byte(consumerPrefix))}) {
+		if err != nil {
+			return err
+		}
+		name := string(item.Key[len(consumerPrefix):])
+		s, err := decodeState(name, item.Value.Bytes)
+		if err == nil {
+			err = visit(name, s)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Consumers returns the store's consumers in order of name.
+func Consumers(snapshot *kv.Snapshot) ([]Consumer, error) {
+	var all []Consumer
+	var outlived *uint64
+	err := eachState(snapshot, func(name string, s state) error {
+		consumer := Consumer{Name: name, Source: s.Source, Checkpoint: string(s.Checkpoint), Since: s.Since}
+		if s.Source == FeedName {
+			since, err := feedSeq(s.Since)
+			latest, latestErr := snapshot.Seq()
+			if err = errors.Join(err, latestErr); err == nil && outlived == nil {
+				outlived = new(uint64)
+				*outlived, err = snapshot.Outlived()
+			}
+			if err != nil {
+				return err
+			}
+			consumer.Lag, consumer.HoldsFeed, consumer.Backfilling = latest-since, since < *outlived, len(s.Detail) > 0
+		}
+		all = append(all, consumer)
+		return nil
+	})
+	return all, err
+}
+
+// Remove forgets a consumer, which frees the changes and old values kept for
+// it. Changes that it parked stay in their queue. It fails with
+// [kv.ErrNotFound] if there is none, and [kv.ErrClaimed] while it runs.
+func Remove(ctx context.Context, store *kv.Store, name string) error {
+	// Looking first keeps a mistyped name from becoming a claim.
+	if _, err := store.Get(ctx, kv.Meta, stateKey(name)); err != nil {
+		return fmt.Errorf("consumer %q: %w", name, bare(err, kv.ErrNotFound))
+	}
+	held, release, err := store.Claim(ctx, consumerPrefix+name)
+	if err != nil {
+		return fmt.Errorf("consumer %s: %w", name, bare(err, kv.ErrClaimed))
+	}
+	defer release()
+	return store.Transact(held, func(snapshot *kv.Snapshot, batch *kv.Batch) error {
+		for old, err := range snapshot.List(kv.Selection{Sublevel: kv.Meta, Range: kv.Prefixed(oldPrefix(name))}) {
+			if err == nil {
+				err = batch.Delete(kv.Meta, old.Key)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		_ = batch.Unpin(name) // an error sticks to the batch
+		return batch.Delete(kv.Meta, stateKey(name))
+	})
+}
+
+// bare strips an error of that kind of its wording, which names internal keys.
+func bare(err, kind error) error {
+	if errors.Is(err, kind) {
+		return kind
+	}
+	return err
+}
+
+func feedSeq(since []byte) (uint64, error) {
+	seq, err := strconv.ParseUint(string(since), 10, 64)
+	if err != nil {
+		return 0, kv.Invalidf("%.40s is not a seq: the feed's are whole numbers from 0", since)
+	}
+	return seq, nil
+}

@@ -1,0 +1,3 @@
+package machine
+
+func oldPrefix(consumer string) []byte { return []byte("old/" + consumer + "/") }
