@@ -1,0 +1,135 @@
+package sink
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+const shell = "/bin/sh"
+
+// A Command is a program to run many times, also at once. Each run has a process
+// group of its own, which is killed if the run is cancelled or this process dies.
+type Command struct {
+	name  string
+	path  string
+	argv  []string
+	env   []string
+	guard guard
+}
+
+// A Run is what one run of a command is given.
+type Run struct {
+	// Stdin is the input, and none if nil. The command need not read it. Its Read
+	// must not block for long, and is not called after the run. A short
+	// [bytes.Reader] is the cheapest.
+	Stdin io.Reader
+	// Env adds NAME=value entries to the environment. A bare NAME removes one.
+	Env []string
+	// Stdout and Stderr take the output, or discard it if nil. An [os.File] is
+	// handed to the command; other writers are each fed by a goroutine.
+	Stdout, Stderr io.Writer
+}
+
+// NewCommand looks up the program argv[0]. A single argument that names no
+// program is a script for sh -c. Close the command when done with it.
+func NewCommand(argv []string) (*Command, error) {
+	if len(argv) == 0 || strings.TrimSpace(argv[0]) == "" {
+		return nil, &Error{Err: errors.New("the command is empty")}
+	}
+	command := &Command{name: fmt.Sprintf("%.60q", argv[0]), argv: argv, env: os.Environ()}
+	path, err := exec.LookPath(argv[0])
+	switch {
+	case err == nil || errors.Is(err, exec.ErrDot): // as in a shell, $PATH may name the current directory
+		command.path, command.name = path, argv[0]
+	case len(argv) == 1:
+		command.path, command.argv, command.name = shell, []string{"sh", "-c", argv[0]}, scriptName(argv[0])
+	default:
+		return nil, &Error{Err: fmt.Errorf("cannot run %s: %w", command.name, errors.Unwrap(err))}
+	}
+	return command, nil
+}
+
+// scriptName names a script by its first word, as the rest may hold a password.
+func scriptName(script string) string {
+	words := strings.Fields(script)
+	first, _, assigns := strings.Cut(words[0], "=")
+	if assigns || len(words) > 1 {
+		first += " ..."
+	}
+	return fmt.Sprintf("sh -c %.60q", first)
+}
+
+// String names the command without its arguments.
+func (c *Command) String() string { return c.name }
+
+// Close ends the helper process that watches over runs. No run may be in progress.
+func (c *Command) Close() { c.guard.close() }
+
+// Run runs the command once. A status other than 0 is a [*StatusError], and a
+// failure of the run's own reader or writers is marked with [Abort].
+func (c *Command) Run(ctx context.Context, run Run) error {
+	streams, err := connect(run)
+	if err != nil {
+		return fmt.Errorf("cannot run %s: %w", c.name, err)
+	}
+	process, err := c.start(run.Env, streams.files[:])
+	if err != nil {
+		streams.close()
+		return fmt.Errorf("cannot run %s: %w", c.name, err)
+	}
+	kill := func() { _ = syscall.Kill(-process.Pid, syscall.SIGKILL) }
+	spare := context.AfterFunc(ctx, kill)
+	streams.pump(kill)
+	state, err := process.Wait()
+	killed := !spare()
+	c.guard.forget(process.Pid)
+
+	switch streamErr := streams.finish(); {
+	case streamErr != nil:
+		return Abort(streamErr)
+	case err != nil:
+		return fmt.Errorf("waiting for %s: %w", c.name, err)
+	case state.Success():
+		return nil
+	case state.Exited():
+		return &StatusError{Status: state.ExitCode(), message: fmt.Sprintf("%s exited %d", c.name, state.ExitCode())}
+	case killed:
+		return fmt.Errorf("%s was killed: %w", c.name, context.Cause(ctx))
+	}
+	return fmt.Errorf("%s was ended by %s", c.name, state)
+}
+
+func (c *Command) start(env []string, files []*os.File) (*os.Process, error) {
+	if err := c.guard.start(); err != nil {
+		return nil, err
+	}
+	attributes := &os.ProcAttr{Env: c.environment(env), Files: files, Sys: childAttributes()}
+	process, err := os.StartProcess(c.path, c.argv, attributes)
+	if errors.Is(err, syscall.ENOEXEC) { // a script with no #! line, which shells and env run too
+		process, err = os.StartProcess(shell, append([]string{"sh", c.path}, c.argv[1:]...), attributes)
+	}
+	if err == nil {
+		c.guard.watch(process.Pid)
+	}
+	return process, err
+}
+
+func (c *Command) environment(changes []string) []string {
+	env := append(make([]string, 0, len(c.env)+len(changes)), c.env...)
+	for _, change := range changes {
+		name, _, set := strings.Cut(change, "=")
+		name += "="
+		env = slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name) })
+		if set {
+			env = append(env, change)
+		}
+	}
+	return env
+}

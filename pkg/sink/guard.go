@@ -1,0 +1,89 @@
+package sink
+
+import (
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"strconv"
+	"sync"
+	"syscall"
+)
+
+// A guard kills the running process groups when this process dies, which code
+// inside it cannot do after SIGKILL. It is one shell for all of a command's
+// runs: each line it reads lists the groups, and the end of input is our death.
+type guard struct {
+	mutex  sync.Mutex
+	shell  *exec.Cmd
+	input  io.WriteCloser
+	groups []int
+	line   []byte
+}
+
+const guardScript = `trap '' HUP INT TERM
+while read -r line; do groups=$line; done
+[ -z "$groups" ] || kill -s KILL -- $groups`
+
+// start makes sure that the shell is running.
+func (g *guard) start() error {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if g.shell != nil {
+		return nil
+	}
+	guardShell := exec.Command(shell, "-c", guardScript, "lvl-guard")
+	guardShell.Env, guardShell.Dir = []string{}, "/"
+	guardShell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // to outlive a signal to our whole group
+	input, err := guardShell.StdinPipe()
+	if err == nil {
+		err = guardShell.Start()
+	}
+	if err != nil {
+		return fmt.Errorf("starting the shell that watches over it: %w", err)
+	}
+	g.shell, g.input = guardShell, input
+	return nil
+}
+
+func (g *guard) watch(group int) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.groups = append(g.groups, group)
+	g.tell()
+}
+
+func (g *guard) forget(group int) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.groups = slices.DeleteFunc(g.groups, func(other int) bool { return other == group })
+	g.tell()
+}
+
+func (g *guard) tell() {
+	if g.shell == nil {
+		return
+	}
+	g.line = g.line[:0]
+	for _, group := range g.groups {
+		g.line = strconv.AppendInt(append(g.line, ' '), int64(-group), 10)
+	}
+	g.line = append(g.line, '\n')
+	if _, err := g.input.Write(g.line); err != nil {
+		g.reap() // someone killed it; the next run starts another
+	}
+}
+
+func (g *guard) close() {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if g.shell != nil {
+		g.reap()
+	}
+}
+
+func (g *guard) reap() {
+	_ = g.input.Close()
+	_ = g.shell.Wait()
+	g.shell = nil
+}

@@ -1,0 +1,87 @@
+package sink
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// ErrStopped means that work ended early because a stop was asked for. Nothing is lost.
+var ErrStopped = errors.New("stopped")
+
+type stopKey struct{}
+
+// WithStop returns a context that carries a request to stop gently. Calling
+// stop does not cancel it, so work that is running can finish and be saved.
+func WithStop(parent context.Context) (ctx context.Context, stop func()) {
+	request, cancel := context.WithCancel(stopRequest(parent))
+	return context.WithValue(parent, stopKey{}, request), cancel
+}
+
+func stopRequest(ctx context.Context) context.Context {
+	if request, ok := ctx.Value(stopKey{}).(context.Context); ok {
+		return request
+	}
+	return context.Background()
+}
+
+// Stopping returns a channel that is closed once a stop is asked for.
+func Stopping(ctx context.Context) <-chan struct{} { return stopRequest(ctx).Done() }
+
+// Stopped reports whether a stop was asked for.
+func Stopped(ctx context.Context) bool { return stopRequest(ctx).Err() != nil }
+
+// UntilStop returns a context for waiting on new work: a stop cancels it, with the cause [ErrStopped].
+func UntilStop(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(parent)
+	if Stopped(parent) {
+		cancel(ErrStopped)
+	}
+	forget := context.AfterFunc(stopRequest(parent), func() { cancel(ErrStopped) })
+	return ctx, func() {
+		forget()
+		cancel(nil)
+	}
+}
+
+// interruption returns the reason not to start more work, if there is one.
+func interruption(ctx context.Context) error {
+	if ctx.Err() == nil && Stopped(ctx) {
+		return ErrStopped
+	}
+	return context.Cause(ctx)
+}
+
+// A SignalError is the cause of a context that a second signal cancelled.
+type SignalError struct{ Signal syscall.Signal }
+
+func (e *SignalError) Error() string { return "killed by a second signal (" + e.Signal.String() + ")" }
+
+// StopOnSignals returns a context that the first SIGINT or SIGTERM stops, after
+// which onStop is called, and that the second cancels with a [*SignalError].
+// A third has its usual effect, as does any after release.
+func StopOnSignals(parent context.Context, onStop func()) (ctx context.Context, release func()) {
+	ctx, stop := WithStop(parent)
+	ctx, cancel := context.WithCancelCause(ctx)
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	go func() {
+		defer signal.Stop(signals)
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case received := <-signals:
+				if Stopped(ctx) {
+					cancel(&SignalError{received.(syscall.Signal)})
+					return
+				}
+				stop()
+				go onStop() // it may block on a full stderr
+			}
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}
