@@ -1,0 +1,174 @@
+package squirrel
+
+import (
+	"encoding/binary"
+	"slices"
+	"time"
+)
+
+// What went to an output that cannot confirm its fate is kept this long, up to this size.
+const (
+	keepFor   = 24 * time.Hour
+	keepBytes = 256 << 20
+	// maxKept bounds the ledger, which every acknowledgement writes whole.
+	maxKept = 64
+)
+
+// A span is the entries of a stream numbered after+1 to through.
+type span struct {
+	after, through uint64
+	// For a kept span: when its last entry was drained, in microseconds, and
+	// how many bytes of the stream it holds back.
+	drained, bytes uint64
+}
+
+func (s span) len() uint64 { return s.through - s.after }
+
+// A ledger says what has become of a stream's entries. In stream order come
+// the kept spans, the rewound spans, and then next. Entries between spans were
+// delivered for good, and those above next wait for their first delivery.
+type ledger struct {
+	kept    []span // drained, and can be rewound
+	rewound []span // waiting again
+	next    uint64
+	latest  uint64 // the latest drain took the entries above this one
+}
+
+// waiting returns the spans to deliver, given the stream's last entry.
+func (l *ledger) waiting(tail uint64) []span {
+	spans := slices.Clone(l.rewound)
+	if l.next < tail {
+		spans = append(spans, span{after: l.next, through: tail})
+	}
+	return spans
+}
+
+// floor returns the last entry that can be trimmed.
+func (l *ledger) floor() uint64 {
+	switch {
+	case len(l.kept) > 0:
+		return l.kept[0].after
+	case len(l.rewound) > 0:
+		return l.rewound[0].after
+	}
+	return l.next
+}
+
+// remove notes that the waiting entries up to taken.through were delivered,
+// and keeps them for a rewind if asked to.
+func (l *ledger) remove(taken span, keep bool) {
+	var still []span
+	for _, waiting := range l.waiting(taken.through) {
+		if waiting.through > taken.through {
+			still = append(still, span{after: max(waiting.after, taken.through), through: waiting.through})
+		}
+		if keep && waiting.after < taken.through {
+			l.keep(span{after: waiting.after, through: min(waiting.through, taken.through), drained: taken.drained})
+		}
+	}
+	l.rewound, l.next = still, max(l.next, taken.through)
+	if len(l.kept) > 0 {
+		// A stream is trimmed from its start, so a kept span also holds back all that follows.
+		l.kept[len(l.kept)-1].bytes += taken.bytes
+	}
+}
+
+func (l *ledger) keep(drained span) {
+	if len(l.kept) > 0 {
+		drained.drained = max(drained.drained, l.kept[len(l.kept)-1].drained) // the clock may step back
+	}
+	if l.kept = append(l.kept, drained); len(l.kept) <= maxKept {
+		return
+	}
+	// Join the neighbours that are closest in time for their age. A rewind to
+	// a time between them then brings back more than it must, never less.
+	blur := func(i int) float64 {
+		blurred := float64(l.kept[i+1].drained-l.kept[max(i-1, 0)].drained) / float64(drained.drained-l.kept[i+1].drained+1)
+		if l.kept[i].through != l.kept[i+1].after {
+			return blurred + float64(keepFor) // a last resort: it revives what lies between
+		}
+		return blurred
+	}
+	best := 0
+	for i := range len(l.kept) - 1 {
+		if blur(i) < blur(best) {
+			best = i
+		}
+	}
+	l.kept[best+1].after = l.kept[best].after
+	l.kept[best+1].bytes += l.kept[best].bytes
+	l.kept = slices.Delete(l.kept, best, best+1)
+}
+
+// expire forgets the kept spans that are too old, and those too big unless the latest drain made them.
+func (l *ledger) expire(now time.Time) {
+	var total uint64
+	for _, kept := range l.kept {
+		total += kept.bytes
+	}
+	for len(l.kept) > 0 {
+		oldest := l.kept[0]
+		if now.Sub(time.UnixMicro(int64(oldest.drained))) <= keepFor && (total <= keepBytes || oldest.through > l.latest) {
+			return
+		}
+		total, l.kept = total-oldest.bytes, l.kept[1:]
+	}
+}
+
+// rewind makes the kept entries above after wait again, and returns how many there were.
+func (l *ledger) rewind(after uint64) (count uint64) {
+	for len(l.kept) > 0 && l.kept[len(l.kept)-1].through > after {
+		last := &l.kept[len(l.kept)-1]
+		back := span{after: max(last.after, after), through: last.through}
+		if last.through = back.after; last.len() == 0 {
+			l.kept = l.kept[:len(l.kept)-1]
+		}
+		count += back.len()
+		if len(l.rewound) > 0 && l.rewound[0].after == back.through {
+			l.rewound[0].after = back.after
+		} else {
+			l.rewound = slices.Insert(l.rewound, 0, back)
+		}
+	}
+	return count
+}
+
+func (l *ledger) encode() []byte {
+	encoded := appendNumbers(nil, l.next, l.latest, uint64(len(l.kept)))
+	for _, s := range slices.Concat(l.kept, l.rewound) {
+		encoded = appendNumbers(encoded, s.after, s.through, s.drained, s.bytes)
+	}
+	return encoded
+}
+
+func appendNumbers(dst []byte, numbers ...uint64) []byte {
+	for _, number := range numbers {
+		dst = binary.AppendUvarint(dst, number)
+	}
+	return dst
+}
+
+// decode reports whether encoded is a ledger, with its spans in order.
+func (l *ledger) decode(encoded []byte) bool {
+	var numbers []uint64
+	for len(encoded) > 0 {
+		number, size := binary.Uvarint(encoded)
+		if size <= 0 {
+			return false
+		}
+		numbers, encoded = append(numbers, number), encoded[size:]
+	}
+	if len(numbers)%4 != 3 || numbers[2] > uint64(len(numbers)/4) {
+		return false
+	}
+	var spans []span
+	var reached uint64
+	for n := range slices.Chunk(numbers[3:], 4) {
+		if n[0] < reached || n[1] <= n[0] {
+			return false
+		}
+		spans, reached = append(spans, span{after: n[0], through: n[1], drained: n[2], bytes: n[3]}), n[1]
+	}
+	*l = ledger{next: numbers[0], latest: numbers[1], kept: slices.Clip(spans[:numbers[2]]), rewound: spans[numbers[2]:]}
+	return reached <= l.next
+}

@@ -1,0 +1,74 @@
+package squirrel
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"lvl/pkg/kv"
+)
+
+// Clear erases the records that wait, and those kept for a rewind.
+func (q *Queue) Clear(ctx context.Context) error {
+	return q.edit(ctx, func(state *state, _ *kv.Batch) error {
+		state.ledger = ledger{next: state.tail}
+		return nil
+	})
+}
+
+// ClearDrained erases only the records kept for a rewind, which frees their space.
+func (q *Queue) ClearDrained(ctx context.Context) error {
+	return q.edit(ctx, func(state *state, _ *kv.Batch) error {
+		state.kept = nil
+		return nil
+	})
+}
+
+// Rewind brings back the records that [Queue.DrainTo] wrote at or after since
+// and that are still kept, ahead of all others, and returns how many. With
+// many drains on record it may reach a little further back than asked.
+func (q *Queue) Rewind(ctx context.Context, since time.Time) (uint64, error) {
+	return q.rewind(ctx, func(l *ledger) uint64 {
+		for _, kept := range l.kept {
+			if int64(kept.drained) >= since.UnixMicro() {
+				return kept.after
+			}
+		}
+		return l.next
+	})
+}
+
+// RewindLast is [Queue.Rewind] for the latest drain that removed anything.
+func (q *Queue) RewindLast(ctx context.Context) (uint64, error) {
+	return q.rewind(ctx, func(l *ledger) uint64 { return l.latest })
+}
+
+func (q *Queue) rewind(ctx context.Context, after func(*ledger) uint64) (count uint64, err error) {
+	err = q.edit(ctx, func(state *state, _ *kv.Batch) error {
+		count = state.rewind(after(&state.ledger))
+		return nil
+	})
+	return count, err
+}
+
+// Requeue moves the records that wait in [Queue.Dead] to the end of this
+// queue, in one commit and with their ids, and returns how many.
+func (q *Queue) Requeue(ctx context.Context) (count uint64, err error) {
+	dead, err := q.Dead()
+	if err != nil {
+		return 0, err
+	}
+	err = dead.edit(ctx, func(state *state, batch *kv.Batch) error {
+		var appendErr error
+		taken := span{through: state.tail}
+		readErr := state.each(func(entry kv.Entry, _ *Record) bool {
+			taken.bytes += uint64(len(entry.Data))
+			appendErr = batch.Append(q.stream, entry.Data)
+			return appendErr == nil
+		})
+		count = state.len()
+		state.remove(taken, false)
+		return errors.Join(readErr, appendErr)
+	})
+	return count, err
+}

@@ -1,0 +1,137 @@
+package squirrel
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"lvl/pkg/kv"
+)
+
+const (
+	// DeadSuffix ends the name of the queue that holds another's parked records.
+	DeadSuffix = ".dead"
+	// MaxName is the longest name of a queue, in bytes, not counting a [DeadSuffix].
+	MaxName = 200
+
+	streamPrefix = "queue/"
+)
+
+// A Queue is a handle on one named FIFO, safe for concurrent use. A queue
+// exists from its first record on.
+type Queue struct {
+	store  *kv.Store
+	name   string
+	stream string
+}
+
+// Open returns the queue of that name. It checks the name and reads nothing.
+func Open(store *kv.Store, name string) (*Queue, error) {
+	if name == "" || len(strings.TrimSuffix(name, DeadSuffix)) > MaxName ||
+		!utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return nil, kv.Invalidf("queue %.60q: a name is 1 to %d bytes of UTF-8 text without control characters", name, MaxName)
+	}
+	return &Queue{store: store, name: name, stream: streamPrefix + name}, nil
+}
+
+// Name returns the queue's name.
+func (q *Queue) Name() string { return q.name }
+
+// Dead returns the queue in which this one's parked records wait.
+func (q *Queue) Dead() (*Queue, error) { return Open(q.store, q.name+DeadSuffix) }
+
+// Add stores one record durably and returns its id. Parent may be zero.
+func (q *Queue) Add(ctx context.Context, data kv.Value, parent ID) (ID, error) {
+	record := Record{ID: NewID(), Parent: parent, Data: data}
+	if err := q.store.Update(ctx, func(batch *kv.Batch) error { return q.Append(batch, record) }); err != nil {
+		return ID{}, err
+	}
+	return record.ID, nil
+}
+
+// Append adds a record as part of the caller's batch. A record without an id gets a new one.
+func (q *Queue) Append(batch *kv.Batch, record Record) error {
+	if record.ID.IsZero() {
+		record.ID = NewID()
+	}
+	var head [longestHead]byte
+	return batch.Append(q.stream, record.appendHead(head[:0]), record.Data.Bytes)
+}
+
+// Peek yields the records that wait, oldest first, from one snapshot, and
+// removes nothing. A record's data is valid until the next.
+func (q *Queue) Peek(ctx context.Context) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		err := q.read(ctx, func(state *state) error {
+			return state.each(func(_ kv.Entry, record *Record) bool { return yield(*record, nil) })
+		})
+		if err != nil {
+			yield(Record{}, err)
+		}
+	}
+}
+
+// Len returns how many records wait.
+func (q *Queue) Len(ctx context.Context) (waiting uint64, err error) {
+	err = q.read(ctx, func(state *state) error {
+		waiting = state.len()
+		return nil
+	})
+	return waiting, err
+}
+
+// A Stat describes a queue at one moment.
+type Stat struct {
+	Name   string
+	Len    uint64 // records that wait
+	Oldest int64  // the Time of the first of them; zero if there is none
+}
+
+// Stats describes every queue that has ever held a record, sorted by name.
+func Stats(snapshot *kv.Snapshot) ([]Stat, error) {
+	streams, err := snapshot.Streams()
+	if err != nil {
+		return nil, err
+	}
+	var stats []Stat
+	for _, stream := range streams {
+		name, isQueue := strings.CutPrefix(stream, streamPrefix)
+		if !isQueue {
+			continue
+		}
+		state, err := loadState(snapshot, stream)
+		if err != nil {
+			return nil, err
+		}
+		oldest, err := state.oldest()
+		if err != nil {
+			return nil, err
+		}
+		stats = append(stats, Stat{Name: name, Len: state.len(), Oldest: oldest})
+	}
+	return stats, nil
+}
+
+func (q *Queue) read(ctx context.Context, read func(*state) error) error {
+	return q.store.Read(ctx, func(snapshot *kv.Snapshot) error {
+		state, err := loadState(snapshot, q.stream)
+		if err != nil {
+			return err
+		}
+		return read(state)
+	})
+}
+
+// edit commits what change does to the ledger and the batch, starting over if another process was first.
+func (q *Queue) edit(ctx context.Context, change func(*state, *kv.Batch) error) error {
+	return q.store.Transact(ctx, func(snapshot *kv.Snapshot, batch *kv.Batch) error {
+		state, err := loadState(snapshot, q.stream)
+		if err != nil {
+			return err
+		}
+		return errors.Join(change(state, batch), state.save(batch))
+	})
+}
