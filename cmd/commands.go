@@ -1,0 +1,16 @@
+package cmd
+
+import "github.com/urfave/cli/v2"
+
+// commands returns lvl's commands, in the order that help lists them.
+func commands() []*cli.Command {
+	return []*cli.Command{
+		// Keys and values.
+		putCommand(),
+		getCommand(),
+
+		// Changes and queues.
+
+		// Upkeep.
+	}
+}

@@ -1,0 +1,82 @@
+package cmd
+
+import (
+	"os"
+	"sync"
+
+	"github.com/fatih/color"
+	"golang.org/x/term"
+)
+
+// stderr is where messages and progress go.
+var stderr = newConsole()
+
+// A console is stderr, with a status line that gives way to any other output.
+type console struct {
+	terminal bool
+
+	mu        sync.Mutex
+	colored   bool
+	hasStatus bool
+}
+
+const eraseLine = "\r\x1b[K"
+
+func newConsole() *console {
+	terminal := isTerminal(os.Stderr)
+	return &console{terminal: terminal, colored: wantsColor("auto", terminal)}
+}
+
+func (s *console) setColor(when string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.colored = wantsColor(when, s.terminal)
+}
+
+func (s *console) printLine(tint color.Attribute, label, text string) {
+	_, _ = s.Write([]byte(paint(s.isColored(), tint, label) + " " + text + "\n"))
+}
+
+func (s *console) isColored() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.colored
+}
+
+// Write passes on output, such as a child's, without mixing it into the status line.
+func (s *console) Write(p []byte) (int, error) { return s.writeTo(os.Stderr, p) }
+
+// writeTo writes to a stream that may share the screen.
+func (s *console) writeTo(file *os.File, p []byte) (int, error) {
+	if s.terminal {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.erase()
+	}
+	return file.Write(p)
+}
+
+// setStatus replaces the status line; "" removes it.
+func (s *console) setStatus(text string) {
+	// Progress and exit must not wait behind a write that is stuck.
+	if !s.mu.TryLock() {
+		return
+	}
+	defer s.mu.Unlock()
+	if text == "" {
+		s.erase()
+		return
+	}
+	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && 1 < width && width <= len(text) {
+		text = text[:width-1] // a line that wraps cannot be erased
+	}
+	_, _ = os.Stderr.WriteString(eraseLine + text)
+	s.hasStatus = true
+}
+
+func (s *console) erase() {
+	if s.hasStatus {
+		_, _ = os.Stderr.WriteString(eraseLine)
+		s.hasStatus = false
+	}
+}

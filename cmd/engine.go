@@ -1,0 +1,75 @@
+package cmd
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"lvl/pkg/kv"
+)
+
+// An access says what becomes of a store that is missing.
+type access int
+
+const (
+	// existing fails on a missing store, unless it is the default one, which is then empty.
+	existing access = iota
+	// creating makes a missing store.
+	creating
+)
+
+// open returns the store, which is closed when the action returns.
+func (c *call) open(mode access) (*kv.Store, error) {
+	engine, err := c.openEngine(mode, nil)
+	if err != nil {
+		return nil, err
+	}
+	return kv.New(engine, kv.Options{Warn: warn}), nil
+}
+
+// openEngine is the one place that picks an engine. A nil codec takes the store's own.
+func (c *call) openEngine(mode access, codec kv.Codec) (engine kv.Engine, err error) {
+	location, err := c.location()
+	if err != nil {
+		return nil, err
+	}
+	switch scheme, _, isURL := strings.Cut(location, "://"); {
+	case isURL:
+		err = kv.Invalidf("no engine for %.20s://; a store is a directory or mysql://user@host/db", scheme)
+	default:
+		err = kv.Invalidf("no engine for the directory %s", location)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.atEnd(engine.Close)
+	return engine, nil
+}
+
+func (c *call) namedLocation() string { return cmp.Or(c.String("db"), os.Getenv("LVL_DB")) }
+
+// location returns the store's directory or URL. A URL may hold a password.
+func (c *call) location() (string, error) {
+	if named := c.namedLocation(); named != "" {
+		return named, nil
+	}
+	// The XDG specification says to ignore a relative path.
+	if data := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(data) {
+		return filepath.Join(data, "lvl"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", kv.Invalidf("no default store: %w; name one with --db or $LVL_DB", err)
+	}
+	return filepath.Join(home, ".local", "share", "lvl"), nil
+}
+
+// read calls read with a snapshot of a store that exists.
+func (c *call) read(read func(*kv.Snapshot) error) error {
+	store, err := c.open(existing)
+	if err != nil {
+		return err
+	}
+	return store.Read(c.ctx, read)
+}

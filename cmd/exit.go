@@ -1,0 +1,53 @@
+package cmd
+
+import (
+	"errors"
+	"os"
+
+	"lvl/pkg/kv"
+	"lvl/pkg/sink"
+)
+
+// An exitStatus is part of lvl's contract; docs/commands.md lists them.
+type exitStatus int
+
+const (
+	statusDone exitStatus = iota
+	statusNegative
+	statusUsage
+	statusStore
+	statusSink
+	statusParked
+)
+
+// errTimedOut means that what a command waited for did not come.
+var errTimedOut = errors.New("timed out")
+
+// statusOf is the one place where errors become exit statuses. The first match wins.
+func statusOf(err error) exitStatus {
+	_, sinkFailed := errors.AsType[*sink.Error](err)
+	switch {
+	case err == nil, errors.Is(err, errOutputClosed):
+		return statusDone
+	case sinkFailed:
+		return statusSink
+	case errors.Is(err, kv.ErrInvalid):
+		return statusUsage
+	case errors.Is(err, kv.ErrNotFound), errors.Is(err, kv.ErrCondition), errors.Is(err, errTimedOut):
+		return statusNegative
+	default:
+		return statusStore
+	}
+}
+
+func exit(err error) {
+	stderr.setStatus("")
+	if cause, ok := errors.AsType[*sink.SignalError](err); ok {
+		dieOf(cause.Signal)
+	}
+	status := statusOf(err)
+	if status != statusDone {
+		reportError(err)
+	}
+	os.Exit(int(status))
+}

@@ -1,0 +1,88 @@
+package cmd
+
+import (
+	"errors"
+	"io"
+
+	"github.com/urfave/cli/v2"
+
+	"lvl/internal/input"
+	"lvl/pkg/kv"
+	"lvl/pkg/record"
+)
+
+func putCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "put",
+		Usage:     "store a value under a key",
+		ArgsUsage: "KEY [VALUE]",
+		Description: describe(`Without VALUE, all of stdin is the value, byte for byte. An object, an array, true, false,
+null or a plain number is stored as JSON, and anything else as a string.`,
+			`lvl put greeting hello`,
+			`lvl put -s users ada '{"born":1815}'`,
+			`lvl put lock $$ --if-absent --ttl 30s`),
+		Flags: append(typingFlags(),
+			ttlFlag("let the key expire after `D`, such as 90s or 7d"),
+			boolFlag("if-absent", "write only if the key does not exist; else exit 1"),
+			stringFlag("if-value", "", "write only if the key holds the bytes `V`; else exit 1"),
+		),
+		Action: action(1, 2, runPut),
+	}
+}
+
+func runPut(c *call) error {
+	if err := c.atMostOne("if-absent", "if-value"); err != nil {
+		return err
+	}
+	value, err := c.valueToPut()
+	if err != nil {
+		return err
+	}
+	store, err := c.open(creating)
+	if err != nil {
+		return err
+	}
+	if ttl := c.Duration("ttl"); ttl > 0 {
+		value.Expires = store.Now().Add(ttl)
+	}
+	put := record.Record{Change: kv.Change{Sublevel: c.sublevel(), Key: []byte(c.args()[0]), Value: value}}
+	put.IfAbsent, put.IfValue = c.Bool("if-absent"), c.ifValue()
+	return store.Update(c.ctx, put.AddTo)
+}
+
+func (c *call) valueToPut() (kv.Value, error) {
+	typed, err := c.typing()
+	if err != nil {
+		return kv.Value{}, err
+	}
+	if len(c.args()) == 2 {
+		return typed([]byte(c.args()[1]))
+	}
+	data, err := io.ReadAll(io.LimitReader(c.stdin("the value", nil), input.MaxLine+1))
+	if err != nil {
+		return kv.Value{}, err
+	}
+	if len(data) > input.MaxLine {
+		return kv.Value{}, kv.Invalidf("the value on stdin is over the limit of %d MiB; nothing was written", input.MaxLine>>20)
+	}
+	return typed(data)
+}
+
+// ifValue returns the bytes of --if-value, or nil without it.
+func (c *call) ifValue() []byte {
+	if !c.IsSet("if-value") {
+		return nil
+	}
+	return append([]byte{}, c.String("if-value")...)
+}
+
+// ttlFlag refuses zero, which could mean "at once" as well as "never".
+func ttlFlag(usage string) cli.Flag {
+	return checkedFlag("ttl", "", usage, func(text string) (string, error) {
+		ttl, err := input.Duration(text)
+		if err == nil && ttl == 0 {
+			err = errors.New("must be above zero")
+		}
+		return ttl.String(), err
+	})
+}

@@ -1,0 +1,76 @@
+package cmd
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/fatih/color"
+)
+
+// appendEscaped appends data so that a terminal shows it and does not obey it.
+// The characters in keep pass as they are. JSON stays JSON of the same meaning.
+func appendEscaped(dst, data []byte, keep string) []byte {
+	for len(data) > 0 {
+		r, size := utf8.DecodeRune(data)
+		switch {
+		case r == utf8.RuneError && size == 1:
+			dst = fmt.Appendf(dst, `\x%02x`, data[0])
+		case ' ' <= r && r <= '~', strings.ContainsRune(keep, r), !unicode.In(r, unicode.Cc, unicode.Bidi_Control):
+			dst = append(dst, data[:size]...)
+		case r == '\n', r == '\r', r == '\t':
+			dst = append(dst, strings.Trim(strconv.QuoteRune(r), "'")...)
+		default:
+			dst = fmt.Appendf(dst, `\u%04x`, r)
+		}
+		data = data[size:]
+	}
+	return dst
+}
+
+func paint(enabled bool, tint color.Attribute, text string) string {
+	if !enabled {
+		return text
+	}
+	brush := color.New(tint)
+	brush.EnableColor()
+	return brush.Sprint(text)
+}
+
+// countText writes a count as in 4,210.
+func countText[T int | int64 | uint64](n T) string {
+	text := fmt.Sprint(n)
+	for at := len(text) - 3; at > 0 && text[at-1] != '-'; at -= 3 {
+		text = text[:at] + "," + text[at:]
+	}
+	return text
+}
+
+// sizeText writes a size as in 1.5 MiB.
+func sizeText(bytes int64) string {
+	if bytes < 1024 {
+		return fmt.Sprintf("%d B", bytes)
+	}
+	size, units := float64(bytes)/1024, "KMGTPE"
+	for ; size >= 1024; units = units[1:] {
+		size /= 1024
+	}
+	return fmt.Sprintf("%.1f %ciB", size, units[0])
+}
+
+// durationText writes a duration as flags take it, without zero parts: 7d, 1h30m, 500ms.
+func durationText(d time.Duration) (text string) {
+	for i, unit := range []time.Duration{24 * time.Hour, time.Hour, time.Minute} {
+		if d >= unit {
+			text += fmt.Sprintf("%d%c", d/unit, "dhm"[i])
+			d %= unit
+		}
+	}
+	if d != 0 || text == "" {
+		text += d.String()
+	}
+	return text
+}
