@@ -1,0 +1,159 @@
+package pebbledir
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"lvl/pkg/kv"
+)
+
+// BackupOptions adjust [Backup] and [Salvage].
+type BackupOptions struct {
+	// Progress hears how many bytes have been copied so far.
+	Progress func(bytes int64)
+}
+
+// Backup copies one snapshot of any engine into dir, which must be new or
+// empty: keys, feed, queues and consumers. The copy shares no file with the
+// original. It becomes a store only when complete, and is then verified.
+func Backup(ctx context.Context, source kv.Engine, dir string, options BackupOptions) error {
+	snapshot, err := source.View(ctx)
+	if err != nil {
+		return err
+	}
+	defer snapshot.Close()
+	size, err := source.Size(ctx)
+	if err != nil {
+		return err
+	}
+	codec := source.Traits().Codec
+	return build(ctx, dir, codec, size, options, func(add adder) error { return copyView(snapshot, codec, add) })
+}
+
+// An adder takes stored pairs in key order.
+type adder func(key, value []byte) error
+
+// build makes a store in dir out of what fill adds, or leaves dir empty.
+func build(ctx context.Context, dir string, codec kv.Codec, size int64, options BackupOptions, fill func(adder) error) error {
+	target, err := newDirectory(dir, Options{})
+	if err != nil {
+		return err
+	}
+	names, err := target.fs.List(target.root)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if slices.ContainsFunc(names, func(name string) bool { return name != "lost+found" }) {
+		return kv.Invalidf("%s is not empty; a backup needs a new or empty directory", dir)
+	}
+	if err := target.populate(ctx, codec, size, options, fill); err != nil {
+		for _, name := range []string{formatFile, journalFile, tablesDir, stagingDir, stagingLock, gateLock, turnstileLock} {
+			_ = target.fs.RemoveAll(target.path(name)) // without a format file, what stays is refused as a store
+		}
+		return fmt.Errorf("no backup was made in %s: %w", dir, err)
+	}
+	return nil
+}
+
+func (d directory) populate(ctx context.Context, codec kv.Codec, size int64, options BackupOptions, fill func(adder) error) error {
+	if err := d.makeRoot(); err != nil {
+		return err
+	}
+	// With tables and no format file, an unfinished backup cannot be taken for an empty store.
+	if err := d.fs.MkdirAll(d.path(tablesDir), 0o700); err != nil {
+		return err
+	}
+	staged, err := d.newStager(ctx, size)
+	if err != nil {
+		return err
+	}
+	defer staged.discard()
+	var total int64
+	err = fill(func(key, value []byte) error {
+		before := total
+		if total += int64(len(key) + len(value)); options.Progress != nil && total>>16 != before>>16 {
+			options.Progress(total)
+		}
+		return staged.add(key, value)
+	})
+	if err == nil {
+		err = staged.finish()
+	}
+	if err == nil {
+		err = d.edit(ctx, func(s *session) error { return s.call(func() error { return s.db.Ingest(staged.paths) }) })
+	}
+	if err == nil {
+		err = d.establish(codec, firstVersion)
+	}
+	if err != nil {
+		return err
+	}
+	copied := kv.New(&Engine{directory: d, codec: codec}, kv.Options{})
+	defer copied.Close()
+	_, err = copied.Check(ctx)
+	return err
+}
+
+// firstVersion is the commit that a new copy starts at.
+const firstVersion = 1
+
+func copyView(source kv.View, codec kv.Codec, add adder) error {
+	if err := copyStreams(source, add); err != nil {
+		return err
+	}
+	if err := add([]byte(versionKey), order.AppendUint64(nil, firstVersion)); err != nil {
+		return err
+	}
+	spaces, err := source.Spaces()
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(spaces, func(a, b kv.Path) int { return bytes.Compare(codec.Prefix(a), codec.Prefix(b)) })
+	var key, value []byte
+	for _, space := range slices.Insert(spaces, 0, kv.Meta) {
+		prefix := kv.SpacePrefix(codec, space)
+		for item, err := range source.Scan(space, kv.Range{}, false) {
+			if err == nil {
+				key, value = append(append(key[:0], prefix...), item.Key...), kv.AppendValue(value[:0], item.Value)
+				err = add(key, value)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func copyStreams(source kv.View, add adder) error {
+	streams, err := source.Streams()
+	if err != nil {
+		return err
+	}
+	var states []byte
+	for _, stream := range streams {
+		state, err := source.Stream(stream)
+		if err != nil {
+			return err
+		}
+		states = appendPair(states, stateKey(stream), encodeState(state))
+		for block, err := range source.Blocks(stream, state.Head) {
+			if err == nil {
+				err = add(appendTag(blocksOf(stream), block, inlineBlock), block.Data)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	for state := range pairsIn(states) {
+		if err := add(state.key, state.value); err != nil {
+			return err
+		}
+	}
+	return nil
+}

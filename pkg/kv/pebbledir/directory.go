@@ -1,0 +1,102 @@
+package pebbledir
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"time"
+
+	"github.com/cockroachdb/pebble/vfs"
+
+	"lvl/pkg/kv"
+)
+
+// The entries of a store's directory.
+const (
+	formatFile    = "lvl.format"
+	journalFile   = "lvl.journal"
+	tablesDir     = "lvl.tables"
+	stagingDir    = "lvl.staging"
+	reserveFile   = "lvl.reserve"
+	gateLock      = "lvl.gate"
+	turnstileLock = "lvl.turnstile"
+	upkeepLock    = "lvl.upkeep"
+	stagingLock   = "lvl.stagers"
+	claimPrefix   = "lvl.claim-"
+	// draftSuffix marks a file that is being written to replace another.
+	draftSuffix = ".new"
+)
+
+// A directory is where a store lives, and how this process behaves in it.
+type directory struct {
+	fs           vfs.FS
+	root         string
+	lockDir      string
+	lockTimeout  time.Duration
+	deferSuspend bool
+	warn         func(error)
+}
+
+func (d directory) path(names ...string) string {
+	return filepath.Join(d.root, filepath.Join(names...))
+}
+
+// damaged reports a file of the store that failed verification.
+func (d directory) damaged(file string, cause error) error {
+	return fmt.Errorf("%w: %s: %w; restore a backup, or save what is readable with `lvl backup --salvage DIR`",
+		kv.ErrDamaged, d.path(file), cause)
+}
+
+func (d directory) readFile(name string) ([]byte, error) {
+	file, err := d.fs.Open(d.path(name))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(file)
+}
+
+// replaceFile swaps in new contents whole. They are durable once the directory is synced.
+func (d directory) replaceFile(name string, contents []byte) error {
+	draft := d.path(name + draftSuffix)
+	file, err := d.fs.Create(draft)
+	if err != nil {
+		return err
+	}
+	if _, err = file.Write(contents); err == nil {
+		err = file.Sync()
+	}
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = d.fs.Rename(draft, d.path(name))
+	}
+	if err != nil {
+		_ = d.fs.Remove(draft) // only to free its space; the next draft overwrites it
+	}
+	return err
+}
+
+func (d directory) syncDir(path string) error {
+	dir, err := d.fs.OpenDir(path)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Sync()
+}
+
+// makeRoot creates the store's directory, and makes the whole way to it durable.
+func (d directory) makeRoot() error {
+	if err := d.fs.MkdirAll(d.root, 0o700); err != nil {
+		return err
+	}
+	for dir := d.root; dir != filepath.Dir(dir); {
+		dir = filepath.Dir(dir)
+		// An ancestor that cannot be read or written is not one that we made.
+		if err := d.syncDir(dir); err != nil && !errors.Is(err, fs.ErrPermission) && !isReadOnlyMedium(err) {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,20 @@
+// Package pebbledir is the [kv.Engine] that keeps a store in a local directory,
+// shared by any number of processes and with no daemon.
+//
+// Pebble allows one writer and is costly to open for writing. So a small commit
+// is one synced frame in a journal, and a reader lays the journal over a
+// read-only Pebble. Now and then a writer folds the journal into Pebble. A large
+// commit is sorted into tables and ingested. docs/storage.md has the format.
+//
+// The invariants, from which the order of every write follows:
+//
+//   - Commits are numbered. Pebble holds those up to its version, and the
+//     journal those above its floor. The version is never below the floor.
+//   - Nothing is shown or acknowledged before it is synced.
+//   - The journal changes only under the gate, and Pebble only under the upkeep
+//     lock. Whoever needs both takes the upkeep lock first.
+//   - Pebble gets a commit that the journal lacks only by an ingest, which
+//     empties the journal first and holds the gate throughout.
+//   - A file of Pebble's is removed only after a pass through the gate, so a
+//     reader that holds the gate can open every table its manifest names.
+package pebbledir

@@ -1,0 +1,121 @@
+package pebbledir
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+)
+
+// This file brings the engine's picture of the directory up to date.
+// All of it but catchUp needs e.mu.
+
+// catchUp runs step on a refreshed journal. It first tries without the gate,
+// so that readers seldom wait and a stopped one blocks nobody. Any failure
+// there may be a race with a writer, so only the second try's error counts.
+func (e *Engine) catchUp(ctx context.Context, step func() error) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err := e.discover(); err != nil || !e.exists {
+		return err
+	}
+	if e.refresh(false) == nil && step() == nil {
+		return nil
+	}
+	leave, err := e.enterGate(ctx, shared)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	if err := e.refresh(true); err != nil {
+		return err
+	}
+	return step()
+}
+
+// refresh learns the store's latest commit.
+func (e *Engine) refresh(gated bool) error {
+	generation := e.journal.generation
+	err := e.journal.refresh(e.directory, gated)
+	if e.journal.generation != generation {
+		e.dropTables()
+	}
+	if err != nil || e.journal.resolved {
+		return err
+	}
+	if !gated {
+		return errUnsettled
+	}
+	return e.resolve()
+}
+
+// resolve finds out, under the gate, whether an empty journal was followed by
+// an ingest whose writer died before it could say so.
+func (e *Engine) resolve() error {
+	e.dropTables()
+	opened, err := e.openTables(e.journal.base, e.journal.base+1)
+	if err != nil {
+		return err
+	}
+	e.tables = opened
+	if opened.version > e.journal.base {
+		if err := e.syncManifest(); err != nil && !isReadOnlyMedium(err) {
+			return err
+		}
+	}
+	e.journal.last, e.journal.resolved = opened.version, true
+	return nil
+}
+
+func (e *Engine) syncManifest() error {
+	file, err := e.fs.Open(e.path(tablesDir, e.tables.files.manifest))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return errors.Join(file.Sync(), e.syncDir(e.path(tablesDir)))
+}
+
+// shareTables returns the tables that go with the journal as last read. The caller releases them.
+func (e *Engine) shareTables() (_ *tables, err error) {
+	switch floor := e.journal.floor(); {
+	case e.tables != nil:
+	case floor == 0:
+		e.tables = noTables(e.directory) // the journal holds everything
+	default:
+		if e.tables, err = e.openTables(floor, e.journal.last); err != nil {
+			return nil, err
+		}
+	}
+	return e.tables.share(), nil
+}
+
+func (e *Engine) dropTables() {
+	if e.tables != nil {
+		e.tables.release()
+		e.tables = nil
+	}
+}
+
+// openTables opens Pebble read-only, and proves that it fits the journal.
+func (d directory) openTables(oldest, newest uint64) (*tables, error) {
+	opened, err := d.readTables()
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && oldest == 0 && opened.files.manifest == "":
+		return noTables(d), nil
+	case err != nil:
+		return nil, opened.blame(err)
+	case opened.version < oldest:
+		err = d.damaged(tablesDir+"/"+opened.files.manifest,
+			fmt.Errorf("it ends at commit %d, but the journal starts after %d", opened.version, oldest))
+	case opened.version > newest:
+		err = d.damaged(journalFile, fmt.Errorf("it ends at commit %d, but the tables reach %d", newest, opened.version))
+	default:
+		return opened, nil
+	}
+	opened.release()
+	return nil, err
+}
+
+func isTable(name string) bool { return strings.HasSuffix(name, ".sst") }

@@ -1,0 +1,114 @@
+package pebbledir
+
+import (
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/vfs"
+)
+
+// unlockedFS is what both readers and writers give Pebble. Our own locks
+// replace its lock, and it never sees the files that we have no use for.
+type unlockedFS struct{ vfs.FS }
+
+func (unlockedFS) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
+
+func (u unlockedFS) List(dir string) ([]string, error) {
+	names, err := u.FS.List(dir)
+	return slices.DeleteFunc(names, isLitter), err
+}
+
+// isLitter knows the files that each writable open leaves: an empty log, and the options.
+func isLitter(name string) bool {
+	return strings.HasSuffix(name, ".log") || strings.HasPrefix(name, "OPTIONS-")
+}
+
+// pinnedFS holds a descriptor on each live table, which keeps it readable
+// after a compaction has removed it. Pebble's Open checks the size of exactly
+// those tables, so Stat is where they are pinned.
+type pinnedFS struct {
+	unlockedFS
+	// These four change only during Open.
+	pinned   map[string]*pinnedFile
+	manifest string
+	bytes    int64
+	failure  error
+
+	last atomic.Pointer[string]
+}
+
+type pinnedFile struct {
+	vfs.File
+	owner *pinnedFS
+	name  string
+}
+
+func newPinnedFS(base vfs.FS) *pinnedFS {
+	return &pinnedFS{unlockedFS: unlockedFS{base}, pinned: map[string]*pinnedFile{}}
+}
+
+func (p *pinnedFS) Stat(path string) (fs.FileInfo, error) {
+	if pinned := p.pinned[path]; pinned != nil {
+		return pinned.Stat()
+	} else if !isTable(path) {
+		return p.FS.Stat(path)
+	}
+	file, err := p.FS.Open(path)
+	if err != nil {
+		p.failure = err
+		return nil, err
+	}
+	p.pinned[path] = &pinnedFile{File: file, owner: p, name: filepath.Base(path)}
+	info, err := file.Stat()
+	if err != nil {
+		p.failure = err
+		return nil, err
+	}
+	p.bytes += info.Size()
+	return info, nil
+}
+
+func (p *pinnedFS) Open(path string, options ...vfs.OpenOption) (vfs.File, error) {
+	name := filepath.Base(path)
+	p.last.Store(&name)
+	if pinned := p.pinned[path]; pinned != nil {
+		return pinned, nil
+	}
+	if strings.HasPrefix(name, "MANIFEST-") {
+		p.manifest = name
+	}
+	return p.FS.Open(path, options...)
+}
+
+// explain recovers the cause of a failed Open, which Pebble's check of the tables flattens into text.
+func (p *pinnedFS) explain(err error) error {
+	if p.failure != nil {
+		return p.failure
+	}
+	return err
+}
+
+func (p *pinnedFS) lastUsed() string {
+	if name := p.last.Load(); name != nil {
+		return *name
+	}
+	return ""
+}
+
+func (p *pinnedFS) close() {
+	for _, pinned := range p.pinned {
+		_ = pinned.File.Close() // read-only
+	}
+}
+
+func (f *pinnedFile) ReadAt(into []byte, offset int64) (int, error) {
+	f.owner.last.Store(&f.name)
+	return f.File.ReadAt(into, offset)
+}
+
+// Close leaves the descriptor to its owner.
+func (f *pinnedFile) Close() error { return nil }

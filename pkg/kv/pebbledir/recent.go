@@ -1,0 +1,99 @@
+package pebbledir
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+	"sort"
+
+	"lvl/internal/spool"
+	"lvl/pkg/kv"
+)
+
+// A pair is a stored key and its value. An empty value is a deletion.
+type pair struct{ key, value []byte }
+
+func appendPair(dst, key, value []byte) []byte { return spool.Frame(spool.Frame(dst, key), value) }
+
+// pairsIn yields what [appendPair] wrote.
+func pairsIn(data []byte) iter.Seq[pair] {
+	return func(yield func(pair) bool) {
+		for len(data) > 0 {
+			var next pair
+			next.key, data, _ = spool.Cut(data)
+			next.value, data, _ = spool.Cut(data)
+			if !yield(next) {
+				return
+			}
+		}
+	}
+}
+
+// recent answers reads from the journal's frames. Most commands read once or
+// twice, for which a walk is cheaper than an index.
+type recent struct {
+	frames []frame
+	walks  int
+	index  []pair // all keys, sorted; made after walksBeforeIndex
+}
+
+const walksBeforeIndex = 16
+
+func (r *recent) size() (bytes int64) {
+	for _, f := range r.frames {
+		bytes += frameHeadSize + int64(len(f.payload))
+	}
+	return bytes
+}
+
+func (r *recent) indexed() bool {
+	if r.walks++; r.walks == walksBeforeIndex {
+		r.index = r.collect(kv.Range{})
+	}
+	return r.walks >= walksBeforeIndex
+}
+
+func (r *recent) seek(key []byte) int {
+	return sort.Search(len(r.index), func(i int) bool { return bytes.Compare(r.index[i].key, key) >= 0 })
+}
+
+// get returns the latest write to a key.
+func (r *recent) get(key []byte) (value []byte, written bool) {
+	if r.indexed() {
+		if i := r.seek(key); i < len(r.index) && bytes.Equal(r.index[i].key, key) {
+			return r.index[i].value, true
+		}
+		return nil, false
+	}
+	for _, f := range slices.Backward(r.frames) {
+		for candidate := range pairsIn(f.payload) {
+			if bytes.Equal(candidate.key, key) {
+				return candidate.value, true
+			}
+		}
+	}
+	return nil, false
+}
+
+// within returns the latest write to each key in a range, sorted. The caller must not change it.
+func (r *recent) within(keys kv.Range) []pair {
+	if !r.indexed() {
+		return r.collect(keys)
+	}
+	if keys.End == nil {
+		return r.index[r.seek(keys.Start):]
+	}
+	return r.index[r.seek(keys.Start):r.seek(keys.End)]
+}
+
+func (r *recent) collect(keys kv.Range) (found []pair) {
+	for _, f := range slices.Backward(r.frames) {
+		for candidate := range pairsIn(f.payload) {
+			if keys.Contains(candidate.key) {
+				found = append(found, candidate)
+			}
+		}
+	}
+	slices.SortStableFunc(found, func(a, b pair) int { return bytes.Compare(a.key, b.key) })
+	return slices.CompactFunc(found, func(a, b pair) bool { return bytes.Equal(a.key, b.key) })
+}

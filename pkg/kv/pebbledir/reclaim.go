@@ -1,0 +1,89 @@
+package pebbledir
+
+import (
+	"slices"
+
+	"lvl/pkg/kv"
+)
+
+// worthReclaiming is how much of a stream must be dead before a fold drops it.
+const worthReclaiming = 256 << 10
+
+type ranges []kv.Range
+
+func (all ranges) contain(key []byte) bool {
+	return slices.ContainsFunc(all, func(keys kv.Range) bool { return keys.Contains(key) })
+}
+
+// deadRanges returns the keys of trimmed blocks. A commit only moves a
+// stream's head; the blocks go here, in a few wide deletions. Unless thorough,
+// it looks only at streams in the journal, and passes over small gains.
+func (v *view) deadRanges(thorough bool) (dead ranges, err error) {
+	var streams []string
+	if thorough {
+		if streams, err = v.Streams(); err != nil {
+			return nil, err
+		}
+	} else {
+		for _, state := range v.recent.within(kv.Prefixed([]byte(statePrefix))) {
+			streams = append(streams, string(state.key[len(statePrefix):]))
+		}
+	}
+	for _, stream := range streams {
+		state, err := v.Stream(stream)
+		if err != nil {
+			return nil, err
+		}
+		size, err := v.deadBytes(stream, state)
+		if err != nil {
+			return nil, err
+		}
+		if size >= worthReclaiming || thorough && size > 0 {
+			if dead, err = v.appendDead(dead, stream, state.Head); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return dead, nil
+}
+
+func (v *view) deadBytes(stream string, state kv.StreamState) (uint64, error) {
+	if state.Head == 0 {
+		return 0, nil
+	}
+	offset := func(after uint64) (uint64, error) {
+		for block, err := range v.Blocks(stream, after) {
+			return block.Start.Bytes, err
+		}
+		return state.Tail.Bytes, nil
+	}
+	stored, err := offset(0)
+	if err != nil {
+		return 0, err
+	}
+	live, err := offset(state.Head)
+	return live - stored, err
+}
+
+// appendDead starts each range at the very beginning, so that it covers whole
+// tables, which Pebble then drops without reading them or needing room.
+func (v *view) appendDead(dead ranges, stream string, head uint64) (ranges, error) {
+	prefix := blocksOf(stream)
+	for stored, err := range v.scan(kv.Prefixed(prefix), false) {
+		if err != nil {
+			return nil, err
+		}
+		block, kind, err := decodeBlock(prefix, stored)
+		if err != nil {
+			return nil, err
+		}
+		if block.Start.Seq >= head {
+			break
+		}
+		if kind == segmentLink {
+			segment := segmentOf(stream, block.Data)
+			dead = append(dead, kv.Range{Start: segment, End: holding(segment, head-block.Start.Seq).Start})
+		}
+	}
+	return append(dead, kv.Range{Start: prefix, End: holding(prefix, head).Start}), nil
+}

@@ -1,0 +1,42 @@
+package pebbledir
+
+import (
+	"errors"
+	"syscall"
+)
+
+// reserveSize is the ballast that a full disk gets back, so that a queue can
+// still be acknowledged and its space returned.
+const reserveSize = 512 << 10
+
+// withRoom runs a write. One that grows the store needs the reserve in place;
+// one that does not may use it up.
+func (d directory) withRoom(grows bool, write func() error) error {
+	if grows {
+		if err := d.keepReserve(); err != nil {
+			return err
+		}
+		return write()
+	}
+	err := write()
+	if (errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)) && d.fs.Remove(d.path(reserveFile)) == nil {
+		return write()
+	}
+	return err
+}
+
+func (d directory) keepReserve() error {
+	path := d.path(reserveFile)
+	if info, err := d.fs.Stat(path); err == nil && info.Size() == reserveSize {
+		return nil
+	}
+	file, err := d.fs.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(make([]byte, reserveSize))
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = d.fs.Remove(path) // a part of it would only take the room that is left
+	}
+	return err
+}

@@ -1,0 +1,187 @@
+package pebbledir
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/cockroachdb/pebble"
+
+	"lvl/pkg/kv"
+)
+
+// A session is Pebble open for writing, under the upkeep lock.
+//
+// Pebble is built for servers: it retries a failed flush for ever, and exits
+// if it cannot write its manifest. A session turns both into errors.
+type session struct {
+	directory
+	db    *pebble.DB
+	files *sessionFS
+
+	failed    context.Context // done, with the cause, at the first background error
+	fail      context.CancelCauseFunc
+	wedged    context.Context // done once a goroutine of Pebble's is stuck in Fatalf
+	wedge     context.CancelFunc
+	progress  chan struct{} // a compaction has ended
+	surveyed  chan struct{} // Pebble has read every table's statistics
+	reclaimed bool
+}
+
+// edit runs change in a session, lets the compactions that it causes finish, and removes dead files.
+func (d directory) edit(ctx context.Context, change func(*session) error) error {
+	reclaimed := false
+	err := d.inSession(ctx, func(s *session) error {
+		if err := change(s); err != nil {
+			return err
+		}
+		if reclaimed = s.reclaimed; reclaimed {
+			return nil
+		}
+		return s.quiesce(ctx)
+	})
+	if err != nil || !reclaimed {
+		return err
+	}
+	// Pebble drops the tables under a deletion once it has surveyed them, and tells of no survey but its first.
+	return d.inSession(ctx, func(s *session) error {
+		if err := s.await(s.surveyed); err != nil {
+			return err
+		}
+		return s.quiesce(ctx)
+	})
+}
+
+func (d directory) inSession(ctx context.Context, work func(*session) error) error {
+	s := &session{directory: d, progress: make(chan struct{}, 1), surveyed: make(chan struct{})}
+	s.failed, s.fail = context.WithCancelCause(context.Background())
+	s.wedged, s.wedge = context.WithCancel(context.Background())
+	s.files = &sessionFS{unlockedFS: unlockedFS{d.fs}, failed: s.failed}
+	err := s.open()
+	if err == nil {
+		err = work(s)
+		if closeErr := s.call(s.db.Close); err == nil {
+			err = closeErr
+		}
+	}
+	s.fail(errors.New("the session is over"))
+	if removeErr := s.removeObsolete(ctx, true); err == nil {
+		err = removeErr
+	}
+	return err
+}
+
+func (s *session) open() error {
+	if err := s.fs.MkdirAll(s.path(tablesDir), 0o700); err != nil {
+		return err
+	}
+	if err := s.syncDir(s.root); err != nil {
+		return err
+	}
+	options := pebbleOptions(s.files, s)
+	options.MaxConcurrentCompactions = func() int { return 2 }
+	options.EventListener = &pebble.EventListener{
+		BackgroundError:  s.fail,
+		TableStatsLoaded: func(pebble.TableStatsInfo) { close(s.surveyed) },
+		CompactionEnd: func(pebble.CompactionInfo) {
+			select {
+			case s.progress <- struct{}{}:
+			default:
+			}
+		},
+	}
+	return s.call(func() (err error) {
+		s.db, err = pebble.Open(s.path(tablesDir), options)
+		return err
+	})
+}
+
+// Infof implements [pebble.Logger].
+func (s *session) Infof(string, ...any) {}
+
+// Fatalf implements [pebble.Logger], and so must not return. The session's files refuse all further writes.
+func (s *session) Fatalf(format string, args ...any) {
+	for _, arg := range args {
+		if cause, ok := arg.(error); ok {
+			s.fail(cause)
+		}
+	}
+	s.fail(fmt.Errorf(format, args...))
+	s.wedge()
+	select {}
+}
+
+// call runs one of Pebble's methods, which may never return once Pebble is wedged.
+func (s *session) call(method func() error) error {
+	result := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() { result <- err }()
+		defer recoverAs(&err)
+		err = method()
+	}()
+	select {
+	case err := <-result:
+		return err
+	case <-s.wedged.Done():
+		return context.Cause(s.failed)
+	}
+}
+
+func (s *session) await(event <-chan struct{}) error {
+	select {
+	case <-event:
+		return nil
+	case <-s.failed.Done():
+		return context.Cause(s.failed)
+	}
+}
+
+// flush makes a batch durable.
+func (s *session) flush(fill func(*pebble.Batch) error) error {
+	return s.call(func() error {
+		batch := s.db.NewBatch()
+		if err := fill(batch); err != nil {
+			return err
+		}
+		if err := batch.Commit(pebble.NoSync); err != nil {
+			return err
+		}
+		flushed, err := s.db.AsyncFlush()
+		if err != nil {
+			return err
+		}
+		return s.await(flushed)
+	})
+}
+
+func (s *session) compactAll() error {
+	s.reclaimed = true
+	beyondAll := bytes.Repeat([]byte{0xff}, kv.MaxPathLen)
+	return s.call(func() error { return s.db.Compact([]byte{0}, beyondAll, true) })
+}
+
+// quiesce waits until Pebble finds nothing more to compact. Close would wait only for what is running.
+func (s *session) quiesce(ctx context.Context) error {
+	for ctx.Err() == nil {
+		var running int64
+		err := s.call(func() error {
+			running = s.db.Metrics().Compact.NumInProgress
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		if running == 0 {
+			return context.Cause(s.failed)
+		}
+		if err := s.await(s.progress); err != nil {
+			return err
+		}
+		if err := s.removeObsolete(ctx, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,152 @@
+package pebbledir
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/cockroachdb/pebble/objstorage/objstorageprovider"
+	"github.com/cockroachdb/pebble/sstable"
+	"golang.org/x/sync/errgroup"
+)
+
+// The bounds of a staged table's size. Larger loads get larger tables, since each costs every reader a descriptor.
+const (
+	smallestTable = 4 << 20
+	largestTable  = 16 << 20
+	tableWriters  = 2
+)
+
+// A stager turns sorted pairs into tables for Pebble to ingest, several at a time.
+type stager struct {
+	directory
+	name      string
+	tableSize int
+	paths     []string
+	unlock    func()
+
+	ctx     context.Context
+	writers *errgroup.Group
+	spare   chan []byte
+	filling []byte
+}
+
+func (d directory) newStager(ctx context.Context, expectedSize int64) (*stager, error) {
+	d.sweepStaging()
+	unlock, err := d.lock(ctx, stagingLock, shared)
+	if err != nil {
+		return nil, err
+	}
+	s := &stager{directory: d, name: rand.Text(), unlock: unlock, spare: make(chan []byte, tableWriters+1)}
+	s.tableSize = int(min(max(expectedSize/32, smallestTable), largestTable))
+	s.writers, s.ctx = errgroup.WithContext(ctx)
+	s.writers.SetLimit(tableWriters)
+	if err := d.fs.MkdirAll(d.path(stagingDir), 0o700); err != nil {
+		unlock()
+		return nil, err
+	}
+	return s, nil
+}
+
+// add takes the next pair, which must sort above the last.
+func (s *stager) add(key, value []byte) error {
+	if len(s.filling)+len(key)+len(value)+16 > s.tableSize {
+		s.cut()
+		if err := context.Cause(s.ctx); err != nil {
+			return err
+		}
+	}
+	if len(value) > s.tableSize {
+		// Each copy of a huge value counts, and compression would make one more.
+		return s.writeTable(s.nextPath(), slices.Values([]pair{{key, value}}), sstable.NoCompression)
+	}
+	if s.filling == nil {
+		select {
+		case s.filling = <-s.spare:
+		default:
+			s.filling = make([]byte, 0, s.tableSize)
+		}
+	}
+	s.filling = appendPair(s.filling, key, value)
+	return nil
+}
+
+// cut ends the current table.
+func (s *stager) cut() {
+	if len(s.filling) == 0 {
+		return
+	}
+	path, pairs := s.nextPath(), s.filling
+	s.filling = nil
+	s.writers.Go(func() error {
+		defer func() { s.spare <- pairs[:0] }()
+		return s.writeTable(path, pairsIn(pairs), sstable.SnappyCompression)
+	})
+}
+
+// finish returns once every table is written and synced.
+func (s *stager) finish() error {
+	s.cut()
+	err := s.writers.Wait()
+	s.spare = nil
+	return err
+}
+
+func (s *stager) nextPath() string {
+	s.paths = append(s.paths, s.path(stagingDir, fmt.Sprintf("%s-%d.sst", s.name, len(s.paths))))
+	return s.paths[len(s.paths)-1]
+}
+
+func (s *stager) writeTable(path string, pairs iter.Seq[pair], compression sstable.Compression) error {
+	file, err := s.fs.Create(path)
+	if err != nil {
+		return err
+	}
+	table := sstable.NewWriter(objstorageprovider.NewFileWritable(file), sstable.WriterOptions{
+		TableFormat: sstable.TableFormatPebblev2,
+		BlockSize:   tableBlockSize,
+		Compression: compression,
+	})
+	for next := range pairs {
+		if len(next.value) == 0 {
+			err = table.Delete(next.key)
+		} else {
+			err = table.Set(next.key, next.value)
+		}
+		if err != nil {
+			break
+		}
+	}
+	if closeErr := table.Close(); err == nil {
+		err = closeErr
+	}
+	return err
+}
+
+// discard removes the staged files. Pebble has its own links to those that it ingested.
+func (s *stager) discard() {
+	_ = s.writers.Wait() // reported by finish, or not the first error
+	for _, path := range s.paths {
+		_ = s.fs.Remove(path) // else a later sweep does it
+	}
+	s.unlock()
+}
+
+// sweepStaging removes what killed processes have left, if nobody is staging now.
+// It is tried again before each fold and ingest, so its failures can pass.
+func (d directory) sweepStaging() {
+	names, _ := d.fs.List(d.path(stagingDir))
+	if len(names) == 0 {
+		return
+	}
+	unlock, err := d.tryLock(stagingLock)
+	if err != nil {
+		return
+	}
+	defer unlock()
+	for _, name := range names {
+		_ = d.fs.Remove(d.path(stagingDir, name))
+	}
+}

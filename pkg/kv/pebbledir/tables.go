@@ -1,0 +1,129 @@
+package pebbledir
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/cockroachdb/pebble"
+	"github.com/cockroachdb/pebble/vfs"
+)
+
+// The sizes that shape Pebble. A small base level keeps the work of one fold small.
+const (
+	tableBlockSize = 16 << 10
+	baseLevelSize  = 2 << 20
+	cacheSize      = 8 << 20
+)
+
+const pebbleFormat = pebble.FormatVirtualSSTables
+
+func pebbleOptions(files vfs.FS, logger pebble.Logger) *pebble.Options {
+	options := &pebble.Options{
+		FS:                    files,
+		Logger:                logger,
+		FormatMajorVersion:    pebbleFormat,
+		DisableWAL:            true,
+		LBaseMaxBytes:         baseLevelSize,
+		L0CompactionThreshold: 8,
+		L0StopWritesThreshold: 1 << 20, // a fold must never wait for a compaction
+		MemTableSize:          1 << 20,
+		Levels:                []pebble.LevelOptions{{BlockSize: tableBlockSize, TargetFileSize: baseLevelSize}},
+	}
+	options.Experimental.TableCacheShards = 1
+	options.Experimental.ReadSamplingMultiplier = -1
+	return options
+}
+
+// tables is a read-only Pebble, shared by the views of one journal generation.
+type tables struct {
+	directory
+	db      *pebble.DB // nil if there are no tables yet
+	files   *pinnedFS
+	version uint64
+	users   atomic.Int32
+}
+
+func noTables(d directory) *tables {
+	empty := &tables{directory: d, files: newPinnedFS(d.fs)}
+	return empty.share()
+}
+
+// readTables opens Pebble. Its result can [tables.blame] a file even if it fails.
+func (d directory) readTables() (*tables, error) {
+	t := noTables(d)
+	_, err := d.fs.Stat(d.path(tablesDir))
+	if err == nil {
+		err = t.open()
+	}
+	if err != nil {
+		t.release()
+	}
+	return t, err
+}
+
+func (t *tables) open() (err error) {
+	defer recoverAs(&err)
+	options := pebbleOptions(t.files, panicLogger{})
+	options.ReadOnly = true
+	options.Cache = pebble.NewCache(cacheSize)
+	defer options.Cache.Unref()
+	if t.db, err = pebble.Open(t.path(tablesDir), options); errors.Is(err, pebble.ErrDBDoesNotExist) {
+		return fmt.Errorf("no marker file names its manifest: %w", fs.ErrNotExist)
+	} else if err != nil {
+		return t.files.explain(err)
+	}
+	stored, closer, err := t.db.Get([]byte(versionKey))
+	if errors.Is(err, pebble.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	t.version = order.Uint64(stored)
+	return closer.Close()
+}
+
+// blame names the file behind an error of Pebble's, whose own messages seldom do.
+func (t *tables) blame(err error) error {
+	if errno := syscall.Errno(0); errors.As(err, &errno) && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("reading %s: %w", t.path(tablesDir, t.files.lastUsed()), err)
+	}
+	return t.damaged(tablesDir+"/"+t.files.lastUsed(), err)
+}
+
+func (t *tables) size() int64 { return t.files.bytes }
+
+func (t *tables) share() *tables {
+	t.users.Add(1)
+	return t
+}
+
+func (t *tables) release() {
+	if t.users.Add(-1) > 0 {
+		return
+	}
+	if t.db != nil {
+		_ = t.db.Close() // read-only, so nothing can be lost
+	}
+	t.files.close()
+}
+
+// panicLogger keeps Pebble from printing or exiting. A read-only Pebble works
+// only on its caller's goroutine, where [recoverAs] catches the panic.
+type panicLogger struct{}
+
+func (panicLogger) Infof(string, ...any)              {}
+func (panicLogger) Fatalf(format string, args ...any) { panic(fmt.Errorf(format, args...)) }
+
+// recoverAs turns a panic into an error. Pebble panics on some kinds of damage.
+func recoverAs(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case error:
+		*err = cause
+	default:
+		*err = fmt.Errorf("%v", cause)
+	}
+}

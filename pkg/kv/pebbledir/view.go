@@ -1,0 +1,157 @@
+package pebbledir
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"iter"
+
+	"github.com/cockroachdb/pebble"
+
+	"lvl/pkg/kv"
+)
+
+// A view is some frames of the journal and the tables beneath them.
+type view struct {
+	codec   kv.Codec
+	version uint64
+	recent  recent
+	tables  *tables
+	// openTables fills in tables at the first get that needs them, which spares most commits the cost.
+	openTables func() (*tables, error)
+	seeker     *pebble.Iterator
+	key        []byte
+}
+
+// View implements [kv.Engine].
+func (e *Engine) View(ctx context.Context) (kv.View, error) {
+	current, err := e.view(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return current, nil
+}
+
+func (e *Engine) view(ctx context.Context) (current *view, err error) {
+	err = e.catchUp(ctx, func() (err error) {
+		current = e.lazyView()
+		current.tables, err = e.shareTables()
+		return err
+	})
+	if err == nil && current == nil {
+		current = &view{codec: e.codec, tables: noTables(e.directory)} // not created yet
+	}
+	return current, err
+}
+
+// lazyView is good only for gets, and only while e.mu is held.
+func (e *Engine) lazyView() *view {
+	return &view{codec: e.codec, version: e.journal.last, recent: recent{frames: e.journal.frames}, openTables: e.shareTables}
+}
+
+func (v *view) Version() uint64 { return v.version }
+
+func (v *view) Close() error {
+	if v.seeker != nil {
+		_ = v.seeker.Close() // its errors were reported as they arose
+	}
+	if v.tables != nil {
+		v.tables.release()
+	}
+	v.seeker, v.tables = nil, nil
+	return nil
+}
+
+func (v *view) Get(space kv.Path, key []byte) (kv.Value, bool, error) {
+	v.key = append(append(v.key[:0], kv.SpacePrefix(v.codec, space)...), key...)
+	stored, err := v.get(v.key)
+	if len(stored) == 0 {
+		return kv.Value{}, false, err
+	}
+	value, err := kv.DecodeValue(bytes.Clone(stored))
+	return value, err == nil, err
+}
+
+func (v *view) Scan(space kv.Path, keys kv.Range, reverse bool) iter.Seq2[kv.Item, error] {
+	return func(yield func(kv.Item, error) bool) {
+		prefix := kv.SpacePrefix(v.codec, space)
+		bounds := kv.Range{Start: append(bytes.Clone(prefix), keys.Start...), End: kv.Prefixed(prefix).End}
+		if keys.End != nil {
+			bounds.End = append(bytes.Clone(prefix), keys.End...)
+		}
+		for stored, err := range v.scan(bounds, reverse) {
+			var item kv.Item
+			if err == nil {
+				item.Key = stored.key[len(prefix):]
+				item.Value, err = kv.DecodeValue(stored.value)
+			}
+			if !yield(item, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// Spaces hops from the first key of one sublevel to the first of the next.
+func (v *view) Spaces() (spaces []kv.Path, err error) {
+	for from := []byte(firstSublevel); from != nil; {
+		rest := kv.Range{Start: from}
+		from = nil
+		for stored, err := range v.scan(rest, false) {
+			if err != nil {
+				return nil, err
+			}
+			space, _, ok := v.codec.Split(stored.key)
+			if !ok {
+				return nil, v.tables.damaged(tablesDir, fmt.Errorf("key %.80q has no %s prefix", stored.key, v.codec.Name()))
+			}
+			spaces, from = append(spaces, space), kv.Prefixed(v.codec.Prefix(space)).End
+			break
+		}
+	}
+	return spaces, nil
+}
+
+func (v *view) Stream(name string) (kv.StreamState, error) {
+	stored, err := v.get(stateKey(name))
+	if len(stored) == 0 {
+		return kv.StreamState{}, err
+	}
+	return decodeState(stored)
+}
+
+func (v *view) Streams() (names []string, err error) {
+	for stored, err := range v.scan(kv.Prefixed([]byte(statePrefix)), false) {
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, string(stored.key[len(statePrefix):]))
+	}
+	return names, nil
+}
+
+func (v *view) Blocks(stream string, after uint64) iter.Seq2[kv.Block, error] {
+	return func(yield func(kv.Block, error) bool) {
+		v.walkBlocks(stream, blocksOf(stream), kv.Position{}, after, yield)
+	}
+}
+
+// walkBlocks yields the blocks under prefix, whose tags count from origin, and follows links to segments.
+func (v *view) walkBlocks(stream string, prefix []byte, origin kv.Position, after uint64, yield func(kv.Block, error) bool) bool {
+	for stored, err := range v.scan(holding(prefix, max(after, origin.Seq)-origin.Seq), false) {
+		var block kv.Block
+		var kind byte
+		if err == nil {
+			block, kind, err = decodeBlock(prefix, stored)
+		}
+		block.Start = block.Start.Add(origin)
+		if kind == segmentLink {
+			if !v.walkBlocks(stream, segmentOf(stream, block.Data), block.Start, after, yield) {
+				return false
+			}
+		} else if !yield(block, err) || err != nil {
+			return false
+		}
+	}
+	return true
+}
