@@ -8,9 +8,18 @@ func commands() []*cli.Command {
 		// Keys and values.
 		putCommand(),
 		getCommand(),
+		delCommand(),
+		incrCommand(),
+		listCommand(),
+		batchCommand(),
+		sublevelsCommand(),
 
 		// Changes and queues.
 
 		// Upkeep.
+		initCommand(),
+		statCommand(),
+		checkCommand(),
+		compactCommand(),
 	}
 }

@@ -28,6 +28,16 @@ func stringFlag(names, preset, usage string) cli.Flag {
 	return &cli.StringFlag{Name: all[0], Aliases: all[1:], Value: preset, Usage: usage}
 }
 
+// nameFlag refuses an empty value, which is most often a variable that was not set.
+func nameFlag(names, usage string) cli.Flag {
+	return checkedFlag(names, "", usage, func(text string) (string, error) {
+		if text == "" {
+			return "", errors.New("the value is empty")
+		}
+		return text, nil
+	})
+}
+
 // listFlag may be given several times. Its values are kept as typed.
 func listFlag(names, usage string) cli.Flag {
 	all := strings.Fields(names)
@@ -97,13 +107,7 @@ func unlessZero[T int64 | time.Duration](preset T) string {
 
 func globalFlags() []cli.Flag {
 	return []cli.Flag{
-		checkedFlag("db", "", "the store: a `DIR` or mysql://user@host/db (default: $LVL_DB, else ~/.local/share/lvl)",
-			func(text string) (string, error) {
-				if text == "" {
-					return "", errors.New("the store's name is empty")
-				}
-				return text, nil
-			}),
+		nameFlag("db", "the store: a `DIR` or mysql://user@host/db (default: $LVL_DB, else ~/.local/share/lvl)"),
 		checkedFlag("sublevel s", "", "work in the sublevel `PATH`, such as foo/bar (default: /, the root)",
 			func(text string) (string, error) {
 				path, err := kv.ParsePath(text)

@@ -21,12 +21,13 @@ var errOutputClosed = errors.New("stdout is closed")
 type output struct {
 	*bufio.Writer
 	terminal, colored bool
+	terminator        byte // of records and items
 	scratch           []byte
 }
 
 func newOutput() *output {
 	terminal := isTerminal(os.Stdout)
-	return &output{Writer: bufio.NewWriterSize(stdout{terminal}, 64<<10), terminal: terminal}
+	return &output{Writer: bufio.NewWriterSize(stdout{terminal}, 64<<10), terminal: terminal, terminator: '\n'}
 }
 
 type stdout struct{ terminal bool }
@@ -78,11 +79,18 @@ func (o *output) name(name []byte) error {
 	return err
 }
 
+// item writes text with o.data or o.name, and then the terminator.
+func (o *output) item(write func([]byte) error, text []byte) error {
+	_ = write(text) // the error sticks
+	return o.WriteByte(o.terminator)
+}
+
 // record writes a change record.
 func (o *output) record(change kv.Change, extras record.Extras) error {
 	o.scratch = record.Append(o.scratch[:0], change, extras)
+	line := o.scratch[:len(o.scratch)-1]
 	if !o.colored {
-		return o.data(o.scratch)
+		return o.item(o.data, line)
 	}
 	const opening, between = `{"type":`, `,"key":`
 	kind, tint := `"put"`, color.FgGreen
@@ -92,5 +100,5 @@ func (o *output) record(change kv.Change, extras record.Extras) error {
 	key, _ := record.AppendValue(nil, kv.Text(change.Key))
 	_, _ = o.WriteString(opening + paint(true, tint, kind) + between)
 	_ = o.name(key)
-	return o.data(o.scratch[len(opening+kind+between)+len(key):])
+	return o.item(o.data, line[len(opening+kind+between)+len(key):])
 }

@@ -1,0 +1,57 @@
+package cmd
+
+import (
+	"cmp"
+
+	"github.com/urfave/cli/v2"
+
+	"lvl/pkg/kv"
+	"lvl/pkg/record"
+)
+
+func delCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "del",
+		Usage:     "delete keys",
+		ArgsUsage: "KEY... | --prefix P",
+		Description: describe(`All the keys go in one commit. A missing key is not an error.`,
+			`lvl del greeting`,
+			`lvl del lock --if-value $$`,
+			`lvl del -r -s cache --prefix ''`),
+		Flags: []cli.Flag{
+			stringFlag("prefix", "", "delete every key that starts with `P`"),
+			boolFlag("recursive r", "with --prefix, include the sublevels below"),
+			stringFlag("if-value", "", "delete only if each key holds the bytes `V`; else exit 1"),
+		},
+		Action: action(0, anyNumber, runDel),
+	}
+}
+
+func runDel(c *call) error {
+	least, most := 1, anyNumber
+	if c.IsSet("prefix") {
+		least, most = 0, 0
+	} else if c.Bool("recursive") {
+		return c.usagef("--recursive needs --prefix")
+	}
+	if err := cmp.Or(c.wantArgs(least, most), c.atMostOne("prefix", "if-value")); err != nil {
+		return err
+	}
+	store, err := c.open(creating)
+	if err != nil {
+		return err
+	}
+	if c.IsSet("prefix") {
+		return store.DeleteAll(c.ctx, c.selection(kv.Prefixed([]byte(c.String("prefix")))))
+	}
+	return store.Update(c.ctx, func(batch *kv.Batch) error {
+		del := record.Record{Change: kv.Change{Sublevel: c.sublevel(), Deleted: true}, IfValue: c.ifValue()}
+		for _, key := range c.args() {
+			del.Key = []byte(key)
+			if err := del.AddTo(batch); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,38 @@
+package cmd
+
+import (
+	"strconv"
+
+	"github.com/urfave/cli/v2"
+)
+
+func incrCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "incr",
+		Usage:     "add to a counter atomically, and print the sum",
+		ArgsUsage: "KEY [N]",
+		Description: describe(`N is a 64-bit integer, 1 by default. A missing key counts as 0. The key keeps its expiry.`,
+			`lvl incr visits`,
+			`lvl incr stock -5`),
+		Flags:  []cli.Flag{ttlFlag("let the key expire `D` from now, such as 90s or 7d")},
+		Action: action(1, 2, runIncr),
+	}
+}
+
+func runIncr(c *call) (err error) {
+	args, delta := c.args(), int64(1)
+	if len(args) == 2 {
+		if delta, err = strconv.ParseInt(args[1], 10, 64); err != nil {
+			return c.usagef("%.40q is not a 64-bit integer", args[1])
+		}
+	}
+	store, err := c.open(creating)
+	if err != nil {
+		return err
+	}
+	sum, err := store.Incr(c.ctx, c.sublevel(), []byte(args[0]), delta, c.Duration("ttl"))
+	if err != nil {
+		return err
+	}
+	return c.out.printf("%d\n", sum)
+}

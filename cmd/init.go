@@ -1,0 +1,64 @@
+package cmd
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+	"github.com/urfave/cli/v2"
+
+	"lvl/pkg/kv"
+)
+
+func initCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "init",
+		Usage: "create a store, or change how much of its feed it keeps",
+		Description: describe(`Any write creates a store, so init is only needed for these settings. The prefix encoding is
+fixed once the store exists. The feed keeps its age or its size, whichever is less, but always
+the last hour and whatever a consumer has yet to handle.`,
+			`lvl --db imported init --prefix-encoding bytewise`,
+			`lvl init --feed-age 30d --feed-size 1GiB`),
+		Flags: []cli.Flag{
+			choiceFlag("prefix-encoding", "the `CODEC` of sublevels in stored keys: bang or bytewise", kv.Bang.Name(), kv.Bytewise.Name()),
+			durationFlag("feed-age", kv.DefaultRetention.Age, "keep changes for `D`"),
+			checkedFlag("feed-size", "256MiB", "keep up to `SIZE` of changes", func(text string) (string, error) {
+				size, err := humanize.ParseBytes(text)
+				if err != nil {
+					return "", fmt.Errorf("%.40q is not a size such as 500MB or 1GiB", text)
+				}
+				return strconv.FormatUint(size, 10), nil
+			}),
+		},
+		Action: action(0, 0, runInit),
+	}
+}
+
+func runInit(c *call) (err error) {
+	var codec kv.Codec
+	if c.IsSet("prefix-encoding") {
+		if codec, err = kv.CodecNamed(c.String("prefix-encoding")); err != nil {
+			return err
+		}
+	}
+	engine, err := c.openEngine(creating, codec)
+	if err != nil || !c.IsSet("feed-age") && !c.IsSet("feed-size") {
+		return err
+	}
+	store := kv.New(engine, kv.Options{Warn: warn})
+	var keep kv.Retention
+	err = store.Read(c.ctx, func(snapshot *kv.Snapshot) (err error) {
+		keep, err = snapshot.Retention()
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if c.IsSet("feed-age") {
+		keep.Age = c.Duration("feed-age")
+	}
+	if c.IsSet("feed-size") {
+		keep.Bytes = c.Uint64("feed-size")
+	}
+	return store.SetRetention(c.ctx, keep)
+}

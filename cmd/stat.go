@@ -1,0 +1,116 @@
+package cmd
+
+import (
+	"cmp"
+	"fmt"
+	"text/tabwriter"
+	"time"
+
+	"github.com/fatih/color"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/urfave/cli/v2"
+
+	"lvl/pkg/kv"
+	"lvl/pkg/machine"
+	"lvl/pkg/squirrel"
+)
+
+func statCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "stat",
+		Usage: "show the store's size, feed, queues and consumers",
+		Description: describe(`Prints a table on a terminal, and one line of JSON anywhere else.`,
+			`lvl stat`,
+			`lvl stat --json | jq '.queues.default.len // 0'`),
+		Flags:  []cli.Flag{boolFlag("json", "print JSON on a terminal too")},
+		Action: action(0, 0, runStat),
+	}
+}
+
+type storeStat struct {
+	bytes     int64
+	feed      kv.StreamState
+	retention kv.Retention
+	queues    []squirrel.Stat
+	consumers []machine.Consumer
+}
+
+func runStat(c *call) error {
+	store, err := c.open(existing)
+	if err != nil {
+		return err
+	}
+	var stat storeStat
+	err = store.Read(c.ctx, func(snapshot *kv.Snapshot) error {
+		var errs [5]error
+		stat.bytes, errs[0] = store.Size(c.ctx)
+		stat.feed, errs[1] = snapshot.Stream(kv.Feed)
+		stat.retention, errs[2] = snapshot.Retention()
+		stat.queues, errs[3] = squirrel.Stats(snapshot)
+		stat.consumers, errs[4] = machine.Consumers(snapshot)
+		return cmp.Or(errs[:]...)
+	})
+	if err != nil {
+		return err
+	}
+	if c.Bool("json") || !c.out.terminal {
+		return c.out.item(c.out.data, stat.json())
+	}
+	return stat.printTable(c.out, store.Now())
+}
+
+func (s *storeStat) json() []byte {
+	out := fmt.Appendf(nil, `{"seq":%d,"bytes":%d,"queues":{`, s.feed.Tail.Seq, s.bytes)
+	member := func(i int, name string) {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out, _ = jsontext.AppendQuote(out, name) // invalid UTF-8 is replaced
+	}
+	for i, queue := range s.queues {
+		member(i, queue.Name)
+		if queue.Len == 0 {
+			out = append(out, `:{"len":0,"oldest":null}`...)
+		} else {
+			out = fmt.Appendf(out, `:{"len":%d,"oldest":%d}`, queue.Len, queue.Oldest)
+		}
+	}
+	out = append(out, `},"consumers":{`...)
+	for i, consumer := range s.consumers {
+		member(i, consumer.Name)
+		out = fmt.Appendf(out, `:{"since":%s,"lag":%d`, consumer.Since, consumer.Lag)
+		if consumer.HoldsFeed {
+			out = append(out, `,"holdsFeed":true`...)
+		}
+		out = append(out, '}')
+	}
+	return append(out, "}}"...)
+}
+
+func (s *storeStat) printTable(out *output, now time.Time) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	safe := func(text string) []byte { return appendEscaped(nil, []byte(text), "") }
+	fmt.Fprintf(table, "size\t%s\nseq\t%d\nfeed\t%s kept, for %s or up to %s\n", sizeText(s.bytes), s.feed.Tail.Seq,
+		countText(s.feed.Tail.Seq-s.feed.Head), durationText(s.retention.Age), sizeText(int64(s.retention.Bytes)))
+	if len(s.queues) > 0 {
+		fmt.Fprint(table, "\nQUEUE\tWAITING\tOLDEST\n")
+	}
+	for _, queue := range s.queues {
+		oldest := "-"
+		if queue.Len > 0 {
+			oldest = durationText(max(now.Sub(time.UnixMicro(queue.Oldest)), 0).Round(time.Second)) + " ago"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", safe(queue.Name), countText(queue.Len), oldest)
+	}
+	if len(s.consumers) > 0 {
+		fmt.Fprint(table, "\nCONSUMER\tSINCE\tLAG\n")
+	}
+	for _, consumer := range s.consumers {
+		var note string
+		if consumer.HoldsFeed {
+			note = "  " + paint(out.colored, color.FgYellow, fmt.Sprintf("holds the feed back; if it is retired: lvl consumers rm %s", safe(consumer.Name)))
+		}
+		fmt.Fprintf(table, "%s\t%.20s\t%s%s\n", safe(consumer.Name), safe(string(consumer.Since)), countText(consumer.Lag), note)
+	}
+	return table.Flush()
+}

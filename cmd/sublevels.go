@@ -1,0 +1,30 @@
+package cmd
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"lvl/pkg/kv"
+)
+
+func sublevelsCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "sublevels",
+		Usage: "print the sublevels that hold keys",
+		Description: describe(`Prints the full path of each one at or below --sublevel, at any depth. The root is /.`,
+			`lvl sublevels`,
+			`lvl sublevels -s users`),
+		Action: action(0, 0, runSublevels),
+	}
+}
+
+func runSublevels(c *call) error {
+	return c.read(func(snapshot *kv.Snapshot) error {
+		paths, err := snapshot.Sublevels(c.sublevel())
+		for _, path := range paths {
+			if err := c.out.item(c.out.name, []byte(path.String())); err != nil {
+				return err
+			}
+		}
+		return err
+	})
+}
