@@ -21,5 +21,6 @@ func commands() []*cli.Command {
 		statCommand(),
 		checkCommand(),
 		compactCommand(),
+		backupCommand(),
 	}
 }

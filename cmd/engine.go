@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"lvl/pkg/kv"
+	"lvl/pkg/kv/pebbledir"
 )
 
 // An access says what becomes of a store that is missing.
@@ -38,7 +39,13 @@ func (c *call) openEngine(mode access, codec kv.Codec) (engine kv.Engine, err er
 	case isURL:
 		err = kv.Invalidf("no engine for %.20s://; a store is a directory or mysql://user@host/db", scheme)
 	default:
-		err = kv.Invalidf("no engine for the directory %s", location)
+		engine, err = pebbledir.Open(location, pebbledir.Options{
+			Create:         mode == creating,
+			MissingIsEmpty: c.namedLocation() == "",
+			Codec:          codec,
+			LockTimeout:    c.Duration("lock-timeout"),
+			Warn:           warn,
+		})
 	}
 	if err != nil {
 		return nil, err

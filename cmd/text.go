@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize"
 	"github.com/fatih/color"
 )
 
@@ -41,25 +42,10 @@ func paint(enabled bool, tint color.Attribute, text string) string {
 }
 
 // countText writes a count as in 4,210.
-func countText[T int | int64 | uint64](n T) string {
-	text := fmt.Sprint(n)
-	for at := len(text) - 3; at > 0 && text[at-1] != '-'; at -= 3 {
-		text = text[:at] + "," + text[at:]
-	}
-	return text
-}
+func countText[T int | int64 | uint64](n T) string { return humanize.Comma(int64(n)) }
 
 // sizeText writes a size as in 1.5 MiB.
-func sizeText(bytes int64) string {
-	if bytes < 1024 {
-		return fmt.Sprintf("%d B", bytes)
-	}
-	size, units := float64(bytes)/1024, "KMGTPE"
-	for ; size >= 1024; units = units[1:] {
-		size /= 1024
-	}
-	return fmt.Sprintf("%.1f %ciB", size, units[0])
-}
+func sizeText(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
 
 // durationText writes a duration as flags take it, without zero parts: 7d, 1h30m, 500ms.
 func durationText(d time.Duration) (text string) {
