@@ -168,10 +168,16 @@ func unknownFlag(flags []cli.Flag, spelled string) error {
 
 // suggest names the choice that a typo is closest to, if any is close.
 func suggest(typo string, choices []string, prefix string) (hint string) {
-	closest := 0.78
+	typo = strings.ToLower(fmt.Sprintf("%.40s", typo))
+	closest := max(2, len(typo)/2) + 1
 	for _, choice := range choices {
-		if likeness := smetrics.JaroWinkler(strings.ToLower(fmt.Sprintf("%.40s", typo)), choice, 0.7, 4); likeness > closest {
-			closest, hint = likeness, " (did you mean "+prefix+choice+"?)"
+		// With these costs, a swap of two letters is as near as one wrong letter.
+		distance := smetrics.WagnerFischer(typo, choice, 1, 1, 2)
+		if len(typo) > 2 && (strings.HasPrefix(choice, typo) || strings.HasPrefix(typo, choice)) {
+			distance = min(distance, 2)
+		}
+		if distance < closest {
+			closest, hint = distance, " (did you mean "+prefix+choice+"?)"
 		}
 	}
 	return hint

@@ -44,6 +44,7 @@ func (c *call) openEngine(mode access, codec kv.Codec) (engine kv.Engine, err er
 			MissingIsEmpty: c.namedLocation() == "",
 			Codec:          codec,
 			LockTimeout:    c.Duration("lock-timeout"),
+			DeferSuspend:   true,
 			Warn:           warn,
 		})
 	}

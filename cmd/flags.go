@@ -12,6 +12,7 @@ import (
 
 	"lvl/internal/input"
 	"lvl/pkg/kv"
+	"lvl/pkg/kv/pebbledir"
 )
 
 // In these helpers, names is "limit" or "queue q", and a `WORD` in the usage
@@ -114,7 +115,7 @@ func globalFlags() []cli.Flag {
 				return string(path), err
 			}),
 		choiceFlag("color", "`WHEN` to colour: auto, always or never", "auto", "always", "never"),
-		durationFlag("lock-timeout", time.Minute, "give up after waiting `D` for a process that is stuck holding the store"),
+		durationFlag("lock-timeout", pebbledir.DefaultLockTimeout, "give up after waiting `D` for a process that is stuck holding the store"),
 		boolFlag("help h", "show help"),
 		boolFlag("version", "print lvl's version"),
 	}
