@@ -15,6 +15,7 @@ func commands() []*cli.Command {
 		sublevelsCommand(),
 
 		// Changes and queues.
+		watchCommand(),
 
 		// Upkeep.
 		initCommand(),

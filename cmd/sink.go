@@ -1,0 +1,75 @@
+package cmd
+
+import (
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"lvl/pkg/sink"
+)
+
+// sinkFlags are the flags of a command that delivers to a sink or handler. Timeout is its preset; 0 is none.
+func sinkFlags(timeout time.Duration) []cli.Flag {
+	return []cli.Flag{
+		numberFlag("retries", 0, 0, "after a failure, try `N` more times (default: 0, and endless under --follow)"),
+		durationFlag("retry-delay", sink.DefaultRetryDelay, "wait `D` before the first retry, then twice as long each time, up to a minute"),
+		durationFlag("timeout", timeout, "count a try as failed after `D`; 0 sets no limit"),
+		listFlag("reject", "exit or HTTP status `N` blames the data: find the records at fault and park them"),
+		choiceFlag("on-fail", "`WHAT` to do when the retries run out: stop or park", "stop", "park"),
+		listFlag("header", "send the HTTP header `H`: 'Name: value', or @FILE for one a line"),
+	}
+}
+
+// sinkPolicy returns what the sinkFlags and --follow ask for. Each retry is reported as a warning.
+func (c *call) sinkPolicy() (sink.Policy, error) {
+	policy := sink.Policy{
+		Retries:    c.Int("retries"),
+		RetryDelay: max(c.Duration("retry-delay"), time.Millisecond),
+		Timeout:    c.Duration("timeout"),
+		ParkFailed: c.String("on-fail") == "park",
+		OnRetry:    func(err error, wait time.Duration) { warnf("%v; trying again in %s", err, durationText(wait)) },
+	}
+	if c.Bool("follow") && !c.IsSet("retries") {
+		policy.Retries = sink.Endless
+		if policy.ParkFailed {
+			warnf("--on-fail park does nothing while retries are endless; give --retries N too")
+		}
+	}
+	for _, list := range c.StringSlice("reject") {
+		for text := range strings.SplitSeq(list, ",") {
+			status, err := strconv.Atoi(strings.TrimSpace(text))
+			if err != nil || status < 1 || status > 599 {
+				return policy, c.usagef("--reject: %.40q is not an exit or HTTP status from 1 to 599", text)
+			}
+			policy.Reject = append(policy.Reject, status)
+		}
+	}
+	return policy, nil
+}
+
+// sinkHeader returns the headers that --header gives.
+func (c *call) sinkHeader() (http.Header, error) { return sink.ParseHeaders(c.StringSlice("header")) }
+
+// stopOnSignals has the first SIGINT or SIGTERM stop c.ctx gently, and the second cancel it.
+func (c *call) stopOnSignals() {
+	c.stopInTwoStages(func() {
+		if stderr.terminal {
+			notef("stopping when the running work is done; press Ctrl-C again to kill it")
+		}
+	})
+}
+
+// unlessStopped makes a success of a stop by signal, which loses nothing. A failure that came with it is a warning.
+func unlessStopped(err error) error {
+	if !errors.Is(err, sink.ErrStopped) {
+		return err
+	}
+	if failure, ok := errors.AsType[*sink.Error](err); ok {
+		warnf("stopped after a failure: %v; the data is kept for the next run", failure)
+	}
+	return nil
+}
