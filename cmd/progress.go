@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"fmt"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -64,7 +65,7 @@ func (p *progress) text(elapsed time.Duration) string {
 		text = fmt.Sprintf("%s, %s/s", sizeText(done), sizeText(int64(rate)))
 	}
 	if 0 < done && done < total {
-		left := time.Duration(float64(total-done)/rate+1) * time.Second
+		left := time.Duration(math.Ceil(float64(total-done)/rate)) * time.Second
 		text += fmt.Sprintf(", %d%%, %s left", 100*done/total, durationText(left))
 	}
 	if p.describe != nil {

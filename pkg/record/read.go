@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -133,6 +134,8 @@ func (s *source) explain(err error) error {
 		return s.errorAt(line, cmp.Or(s.err, err))
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return s.errorAt(line, errors.New("the input ends in the middle of a record or array"))
+	case strings.Contains(syntax.Err.Error(), "max depth"): // the library does not export this error
+		return s.errorAt(line, errors.New("the record is nested deeper than the limit of 10,000"))
 	}
 	offset := min(max(int(syntax.ByteOffset-s.decoder.InputOffset()), 0), len(unread))
 	err = fmt.Errorf("not JSON: %w", syntax.Err)
