@@ -88,6 +88,7 @@ func TestListIntoBatchInBoundedMemory(t *testing.T) {
 func TestInputPastALimitIsRefusedInBoundedMemory(t *testing.T) {
 	const endless = `tr '\0' x </dev/zero`
 	u := newUser(t, directory)
+	u.lvl("init")
 	for _, c := range []struct{ script, want string }{
 		{endless + ` | within 256 lvl put k`, "over the limit of 64 MiB"},
 		{endless + ` | within 256 lvl get --stdin`, "stdin line 1: the line is over the limit of 64 MiB"},

@@ -130,7 +130,7 @@ func (s *source) explain(err error) error {
 	line := s.lineOfUnread(len(unread) - len(bytes.TrimLeft(unread, " \t\r\n,")))
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
 	switch {
-	case !ok:
+	case !ok, errors.Is(s.err, errTooLong):
 		return s.errorAt(line, cmp.Or(s.err, err))
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return s.errorAt(line, errors.New("the input ends in the middle of a record or array"))
