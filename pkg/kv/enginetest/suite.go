@@ -1,0 +1,56 @@
+package enginetest
+
+import (
+	"testing"
+
+	"lvl/pkg/kv"
+)
+
+// An Opener returns another handle on one store, and creates the store if need
+// be. A nil codec takes the one that the store has, or the default.
+type Opener func(codec kv.Codec) (kv.Engine, error)
+
+// Run tests an engine. Fresh sets aside the place for a new store each time it
+// is called, and removes it when that test ends.
+func Run(t *testing.T, fresh func(*testing.T) Opener) {
+	for _, test := range []struct {
+		name string
+		run  func(*fixture)
+	}{
+		{"EmptyStore", testEmptyStore},
+		{"Values", testValues},
+		{"Limits", testLimits},
+		{"Sublevels", testSublevels},
+		{"Ranges", testRanges},
+		{"LongScans", testLongScans},
+		{"Snapshots", testSnapshots},
+		{"Conditions", testConditions},
+		{"SpooledBatch", testSpooledBatch},
+		{"Streams", testStreams},
+		{"Trims", testTrims},
+		{"ConcurrentCreation", testConcurrentCreation},
+		{"ConcurrentFeed", testConcurrentFeed},
+		{"Wait", testWait},
+		{"Claim", testClaim},
+		{"ClaimRace", testClaimRace},
+		{"CodecBang", codecTest(kv.Bang)},
+		{"CodecBytewise", codecTest(kv.Bytewise)},
+		{"CodecOfTheCaller", codecTest(lengthCodec{})},
+		{"Expiry", testExpiry},
+		{"Sweep", testSweep},
+		{"SweepSparesRewrittenKeys", testSweepSparesRewrittenKeys},
+		{"SweepRacesWithRewrite", testSweepRacesWithRewrite},
+		{"RetentionByAge", testRetentionByAge},
+		{"RetentionByBytes", testRetentionByBytes},
+		{"Pins", testPins},
+		{"PinRacesWithTrim", testPinRacesWithTrim},
+		{"Model", testModel},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			f := newFixture(t, fresh(t))
+			test.run(f)
+			_, err := f.open().Check(f.ctx)
+			f.ok(err)
+		})
+	}
+}
