@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"lvl/pkg/kv"
+	"lvl/pkg/kv/mysqltables"
 	"lvl/pkg/kv/pebbledir"
 )
 
@@ -36,6 +37,13 @@ func (c *call) openEngine(mode access, codec kv.Codec) (engine kv.Engine, err er
 		return nil, err
 	}
 	switch scheme, _, isURL := strings.Cut(location, "://"); {
+	case isURL && scheme == "mysql":
+		engine, err = mysqltables.Open(c.ctx, location, mysqltables.Options{
+			Create:      mode == creating,
+			Codec:       codec,
+			LockTimeout: c.Duration("lock-timeout"),
+			Warn:        warn,
+		})
 	case isURL:
 		err = kv.Invalidf("no engine for %.20s://; a store is a directory or mysql://user@host/db", scheme)
 	default:

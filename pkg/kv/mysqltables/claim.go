@@ -1,0 +1,161 @@
+package mysqltables
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"lvl/pkg/kv"
+)
+
+// A claim is a lease: a row of _lvl_claims that its holder renews, and that
+// anyone may take once it has run out. The holder gives up before then.
+//
+// The holder's connection also has a named lock, which the server frees when
+// the process dies. A rival on the same node sees that, and need not wait for
+// the lease. The holder waits on that lock too, so it learns as soon as any rival.
+type claim struct {
+	engine  *Engine
+	conn    *sql.Conn
+	name    string
+	token   string // also the name of the lock
+	lease   time.Duration
+	held    context.Context
+	release func()
+}
+
+const leaseEnd = "UTC_TIMESTAMP(6) + INTERVAL ? MICROSECOND"
+
+func hashName(name string) []byte {
+	hash := sha256.Sum256([]byte(name))
+	return hash[:]
+}
+
+// Claim implements [kv.Engine]. A claim is lost with its connection, or if its lease cannot be renewed in time.
+func (e *Engine) Claim(ctx context.Context, name string) (held context.Context, release func(), err error) {
+	var c *claim
+	err = e.retry(ctx, func() (err error) {
+		if err = e.mustExist(ctx); err == nil {
+			c, err = e.tryClaim(ctx, name, e.address.lease)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, nil, e.explain(ctx, err)
+	}
+	return c.held, c.release, nil
+}
+
+func (e *Engine) tryClaim(ctx context.Context, name string, lease time.Duration) (*claim, error) {
+	conn, err := e.pool.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c, asked := &claim{engine: e, conn: conn, name: name, token: "lvl-" + rand.Text(), lease: lease}, time.Now()
+	if err := c.take(ctx); err != nil {
+		discard(conn)
+		return nil, err
+	}
+	c.hold(ctx, asked)
+	return c, nil
+}
+
+func (c *claim) take(ctx context.Context) error {
+	node := "CONCAT(@@hostname, ':', @@port)"
+	if c.engine.server.Galera {
+		var id string
+		if err := c.conn.QueryRowContext(ctx, "SHOW STATUS LIKE 'wsrep_gcomm_uuid'").Scan(new(string), &id); err != nil {
+			return err
+		}
+		node = string(appendLiteral(nil, []byte(id)))
+	}
+	hash := hashName(c.name)
+	if _, err := c.conn.ExecContext(ctx, "DO GET_LOCK(?, 0)", c.token); err != nil {
+		return err
+	}
+	_, err := c.conn.ExecContext(ctx,
+		"DELETE FROM _lvl_claims WHERE name_hash = ? AND (expires <= UTC_TIMESTAMP(6) OR node = "+node+" AND IS_FREE_LOCK(token))", hash)
+	if err != nil {
+		return err
+	}
+	_, err = c.conn.ExecContext(ctx, "INSERT INTO _lvl_claims (name_hash, name, token, node, expires) VALUES (?, ?, ?, "+node+", "+leaseEnd+")",
+		hash, append([]byte{}, c.name...), c.token, c.lease.Microseconds())
+	if is(err, duplicateKey) {
+		return fmt.Errorf("%s is %w", c.name, kv.ErrClaimed)
+	}
+	return err
+}
+
+// hold keeps the claim until it is released or lost, also once the context has ended.
+func (c *claim) hold(ctx context.Context, asked time.Time) {
+	held, cancel := context.WithCancelCause(ctx)
+	keeping, stop := context.WithCancel(context.WithoutCancel(ctx))
+	lose := func(err error) {
+		cancel(fmt.Errorf("%s: lost the claim on %s: %w", c.engine.address.name, c.name, err))
+		stop()
+	}
+	expiry := time.AfterFunc(c.timeLeft(asked), func() { lose(fmt.Errorf("its lease of %s was not renewed in time", c.lease)) })
+	var keepers sync.WaitGroup
+	keepers.Go(func() { lose(c.renew(keeping, expiry)) })
+	keepers.Go(func() { lose(c.watch(keeping)) })
+
+	c.held, c.release = held, sync.OnceFunc(func() {
+		cancel(nil)
+		stop()
+		keepers.Wait()
+		expiry.Stop()
+		discard(c.conn)
+		limited, done := context.WithTimeout(context.Background(), min(c.lease, connectTimeout))
+		defer done()
+		// If this fails, the lease runs out.
+		_, _ = c.engine.pool.ExecContext(limited, "DELETE FROM _lvl_claims WHERE name_hash = ? AND token = ?", hashName(c.name), c.token)
+	})
+}
+
+// timeLeft counts a lease from before it was asked for, and leaves a fifth of it as a margin.
+func (c *claim) timeLeft(asked time.Time) time.Duration { return c.lease*4/5 - time.Since(asked) }
+
+func (c *claim) renew(ctx context.Context, expiry *time.Timer) error {
+	for sleep(ctx, c.lease/5) {
+		err := c.engine.retry(ctx, func() error {
+			asked := time.Now()
+			result, err := c.conn.ExecContext(ctx, "UPDATE _lvl_claims SET expires = "+leaseEnd+" WHERE name_hash = ? AND token = ?",
+				c.lease.Microseconds(), hashName(c.name), c.token)
+			if err != nil {
+				return err
+			}
+			if rows, _ := result.RowsAffected(); rows == 0 {
+				return errors.New("another process took it")
+			}
+			expiry.Reset(c.timeLeft(asked))
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// watch returns when the server no longer has the holder's connection, or cannot say.
+func (c *claim) watch(ctx context.Context) error {
+	for {
+		var free sql.NullBool
+		// Behind a load balancer this may reach another node, where the lock is free from the start.
+		err := c.engine.pool.QueryRowContext(ctx, "SELECT IF(GET_LOCK(?, 60), RELEASE_LOCK(?), 0)", c.token, c.token).Scan(&free)
+		if err == nil && !free.Bool {
+			continue
+		}
+		if err = c.conn.PingContext(ctx); err != nil {
+			return fmt.Errorf("the connection to the server was lost (%w)", err)
+		}
+		if !sleep(ctx, c.lease/5) {
+			return ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,109 @@
+package mysqltables
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/go-sql-driver/mysql"
+
+	"lvl/pkg/kv"
+)
+
+var (
+	// ErrMissing means that the server has no such database.
+	ErrMissing = errors.New("no such database")
+	// ErrInDoubt means that a commit was sent, and the server could not be asked whether it took effect.
+	ErrInDoubt = errors.New("the write may or may not have been applied")
+
+	errNoAnswer = errors.New("the server did not answer")
+)
+
+// The server's error numbers.
+const (
+	databaseExists  = 1007
+	nodeNotReady    = 1047
+	unknownDatabase = 1049
+	tableExists     = 1050
+	shuttingDown    = 1053
+	unknownColumn   = 1054
+	duplicateKey    = 1062
+	unknownTable    = 1146
+	commitFailed    = 1180
+	unknownVariable = 1193
+	lockTimedOut    = 1205
+	conflict        = 1213 // a deadlock, or a lost race between Galera nodes
+	interrupted     = 1317
+	brokenView      = 1356
+	killed          = 1927
+)
+
+func is(err error, numbers ...uint16) bool {
+	refusal, ok := errors.AsType[*mysql.MySQLError](err)
+	return ok && slices.Contains(numbers, refusal.Number)
+}
+
+// passing reports whether the same work may succeed if it is done again.
+func passing(err error) bool {
+	if _, network := errors.AsType[*net.OpError](err); network {
+		return true
+	}
+	causes := []error{mysql.ErrInvalidConn, driver.ErrBadConn, sql.ErrConnDone, io.ErrUnexpectedEOF, errNoAnswer, errNotOurTurn}
+	return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) }) ||
+		is(err, conflict, nodeNotReady, shuttingDown, commitFailed, interrupted, killed, lockTimedOut)
+}
+
+// retry repeats work through conflicts and outages, until the lock timeout has
+// passed. Work that was long counts as little, so that it too is tried again.
+func (e *Engine) retry(ctx context.Context, work func() error) error {
+	pause := backoff.ExponentialBackOff{
+		InitialInterval: time.Millisecond, MaxInterval: 250 * time.Millisecond, Multiplier: 1.5, RandomizationFactor: 1,
+	}
+	var deadline time.Time
+	for {
+		err := work()
+		if deadline.IsZero() && !is(err, lockTimedOut) {
+			deadline = time.Now().Add(e.options.LockTimeout)
+		}
+		if !passing(err) || time.Now().After(deadline) || !sleep(ctx, pause.NextBackOff()) {
+			return err
+		}
+	}
+}
+
+// sleep reports false if the context ended first.
+func sleep(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(duration):
+		return true
+	}
+}
+
+// explain is the last step of every error: it names the store and the cause.
+func (e *Engine) explain(ctx context.Context, err error) error {
+	switch {
+	case err == nil, errors.Is(err, kv.ErrCondition), errors.Is(err, kv.ErrInvalid), errors.Is(err, kv.ErrClaimed):
+		return err
+	case errors.Is(err, ErrInDoubt):
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case is(err, unknownDatabase):
+		err = ErrMissing
+	case is(err, unknownTable, unknownColumn):
+		err = fmt.Errorf("%w: one of its tables was dropped or replaced; restore it from a backup (%w)", kv.ErrDamaged, err)
+	case is(err, lockTimedOut, conflict), errors.Is(err, errNotOurTurn):
+		err = fmt.Errorf("the store was busy for all of the lock timeout of %s: %w", e.options.LockTimeout, err)
+	case errors.Is(err, mysql.ErrInvalidConn), errors.Is(err, driver.ErrBadConn):
+		err = fmt.Errorf("the connection to the server was lost (%w)", err)
+	}
+	return fmt.Errorf("%s: %w", e.address.name, err)
+}

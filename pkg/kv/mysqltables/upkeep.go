@@ -1,0 +1,145 @@
+package mysqltables
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"lvl/pkg/kv"
+)
+
+type tableStatus struct {
+	name, engine string
+	bytes        int64
+}
+
+// survey returns the status of each of the store's tables.
+func (e *Engine) survey(ctx context.Context) (statuses []tableStatus, err error) {
+	if exists, err := e.exists(ctx); !exists {
+		return nil, err
+	}
+	tables := e.catalogue(e.pool)
+	paths, err := tables.all(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, own := range ownTables() {
+		names = append(names, own[0])
+	}
+	for _, path := range paths {
+		names = append(names, tables.known[path].name)
+	}
+	present := map[string]tableStatus{}
+	const query = `SELECT table_name, COALESCE(engine, ''), COALESCE(data_length + index_length, 0)
+		FROM information_schema.tables WHERE table_schema = DATABASE()`
+	err = eachRow(ctx, e.pool, query, nil, func(rows *sql.Rows) error {
+		var status tableStatus
+		err := rows.Scan(&status.name, &status.engine, &status.bytes)
+		present[status.name] = status
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		status, found := present[name]
+		if !found {
+			return nil, fmt.Errorf("%w: its table %s was dropped; restore it from a backup", kv.ErrDamaged, quoteName(name))
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses, nil
+}
+
+// Size implements [kv.Engine] with the server's estimate, which lags behind writes.
+func (e *Engine) Size(ctx context.Context) (bytes int64, err error) {
+	statuses, err := e.survey(ctx)
+	for _, status := range statuses {
+		bytes += status.bytes
+	}
+	return bytes, e.explain(ctx, err)
+}
+
+// Check implements [kv.Engine]. InnoDB verifies each page as it is read.
+func (e *Engine) Check(ctx context.Context) error { return e.explain(ctx, e.check(ctx)) }
+
+func (e *Engine) check(ctx context.Context) error {
+	statuses, err := e.survey(ctx)
+	if len(statuses) == 0 {
+		return err
+	}
+	for _, status := range statuses {
+		if status.engine != "InnoDB" {
+			return fmt.Errorf("%w: its table %s is no longer an InnoDB table, so commits are not atomic", kv.ErrDamaged, quoteName(status.name))
+		}
+	}
+	var stream string
+	beyond, err := scanOne(e.pool.QueryRowContext(ctx, `SELECT stream
+		FROM (SELECT stream, MAX(last_seq) AS last_seq FROM _lvl_blocks GROUP BY stream) AS ends
+		LEFT JOIN _lvl_streams USING (stream) WHERE tail IS NULL OR tail < last_seq LIMIT 1`), &stream)
+	if beyond {
+		return fmt.Errorf("%w: %s has entries past the end that _lvl_streams gives it", kv.ErrDamaged, stream)
+	}
+	if err != nil {
+		return err
+	}
+	var flush int
+	if err = e.pool.QueryRowContext(ctx, "SELECT @@innodb_flush_log_at_trx_commit").Scan(&flush); err == nil && flush%2 == 0 {
+		e.options.Warn(fmt.Errorf("%s: innodb_flush_log_at_trx_commit is %d, so a power cut can lose acknowledged writes; set it to 1",
+			e.address.name, flush))
+	}
+	return err
+}
+
+// Compact implements [kv.Engine]. It deletes the dead blocks that an interrupted
+// trim left. InnoDB reuses freed pages, but shrinks a file only by rebuilding
+// its table, which would fail or block other processes.
+func (e *Engine) Compact(ctx context.Context) error {
+	if exists, err := e.exists(ctx); !exists {
+		return e.explain(ctx, err)
+	}
+	heads := map[string]uint64{}
+	err := eachRow(ctx, e.pool, "SELECT stream, head FROM _lvl_streams", nil, func(rows *sql.Rows) error {
+		var stream string
+		var head uint64
+		err := rows.Scan(&stream, &head)
+		heads[stream] = head
+		return err
+	})
+	for stream, head := range heads {
+		if err == nil {
+			err = e.dropBlocks(ctx, stream, 0, head)
+		}
+	}
+	return e.explain(ctx, err)
+}
+
+// dropBlocks deletes dead blocks, a part to a transaction and without the store's lock.
+func (e *Engine) dropBlocks(ctx context.Context, stream string, after, through uint64) error {
+	for more := true; more; {
+		err := e.retry(ctx, func() error {
+			end, err := e.endOfPart(ctx, stream, after, through)
+			if more = end > after; more && err == nil {
+				const query = "DELETE FROM _lvl_blocks WHERE stream = ? AND last_seq > ? AND last_seq <= ?"
+				if _, err = e.pool.ExecContext(ctx, query, []byte(stream), after, end); err == nil {
+					after = end
+				}
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// endOfPart returns where the next 2,000 blocks or 16 MiB end, or zero if there are none.
+func (e *Engine) endOfPart(ctx context.Context, stream string, after, through uint64) (end uint64, err error) {
+	const query = `WITH part AS (SELECT last_seq, start_bytes FROM _lvl_blocks FORCE INDEX (PRIMARY)
+			WHERE stream = ? AND last_seq > ? AND last_seq <= ? ORDER BY last_seq LIMIT 2000)
+		SELECT COALESCE(MAX(last_seq), 0) FROM part WHERE start_bytes < (SELECT MIN(start_bytes) FROM part) + ?`
+	err = e.pool.QueryRowContext(ctx, query, []byte(stream), after, through, 16<<20).Scan(&end)
+	return end, err
+}
