@@ -23,5 +23,6 @@ func commands() []*cli.Command {
 		checkCommand(),
 		compactCommand(),
 		backupCommand(),
+		importCommand(),
 	}
 }

@@ -1,0 +1,136 @@
+package leveldb
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"lvl/internal/spool"
+	"lvl/pkg/kv"
+)
+
+// Options adjust an import. The zero value is right for a directory that sublevelup wrote.
+type Options struct {
+	// Into is the sublevel that the source's root becomes.
+	Into kv.Path
+	// Codecs are the prefixes to look for. Nil means both built-in ones, and an empty list none.
+	Codecs []kv.Codec
+	// Value types a value. Nil means [kv.Guess], which keeps its bytes.
+	Value func(data []byte) (kv.Value, error)
+	// Progress hears how many of [Source.Size] bytes have been read.
+	Progress func(bytes int64)
+}
+
+// Import puts every key of the source into the store, in one commit, and
+// returns how many there were. A key without a prefix goes to the root, whole.
+// Two keys that would become one are a [kv.ErrInvalid].
+func (s *Source) Import(ctx context.Context, store *kv.Store, options Options) (count int, err error) {
+	if options.Codecs == nil {
+		options.Codecs = []kv.Codec{kv.Bang, kv.Bytewise}
+	}
+	if options.Value == nil {
+		options.Value = func(data []byte) (kv.Value, error) { return kv.Guess(data), nil }
+	}
+	if options.Progress == nil {
+		options.Progress = func(int64) {}
+	}
+	err = store.Update(ctx, func(batch *kv.Batch) error {
+		if count, err = s.load(ctx, batch, store.Traits().ScratchDir, options); err != nil {
+			return fmt.Errorf("cannot import %s: %w; nothing was written", s.files.dir, err)
+		}
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	return count, nil
+}
+
+func (s *Source) load(ctx context.Context, batch *kv.Batch, scratchDir string, options Options) (count int, err error) {
+	report := func() { options.Progress(min(s.files.read.Load(), s.files.size)) }
+	recent := spool.NewSorter(scratchDir)
+	defer recent.Close()
+	if err := s.readLogs(ctx, recent, report); err != nil {
+		return 0, err
+	}
+	names := splitter{codecs: options.Codecs, into: options.Into, forms: map[int]bool{}}
+	err = s.each(recent, func(stored, data []byte) error {
+		if report(); ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		count++
+		sublevel, key := names.split(stored)
+		value, err := options.Value(data)
+		if err == nil {
+			err = batch.Put(sublevel, key, value)
+		}
+		if err != nil {
+			return fmt.Errorf("key %.80q: %w", stored, err)
+		}
+		return nil
+	})
+	if err == nil && len(names.forms) > 1 {
+		err = s.findCollision(ctx, recent, &names, scratchDir)
+	}
+	return count, err
+}
+
+// A splitter finds the sublevel of stored keys.
+type splitter struct {
+	codecs []kv.Codec
+	into   kv.Path
+	forms  map[int]bool // the index of each codec met, and -1 for none
+	// Keys come in order, so most have the prefix of the one before.
+	prefix   []byte
+	sublevel kv.Path
+}
+
+func (s *splitter) split(stored []byte) (kv.Path, []byte) {
+	if n := len(s.prefix); n > 0 && len(stored) > n && bytes.HasPrefix(stored, s.prefix) {
+		return s.sublevel, stored[n:]
+	}
+	for i, codec := range s.codecs {
+		if path, key, ok := codec.Split(stored); ok && len(key) > 0 {
+			s.prefix, s.sublevel = append(s.prefix[:0], stored[:len(stored)-len(key)]...), s.into.Join(path)
+			s.forms[i] = true
+			return s.sublevel, key
+		}
+	}
+	s.forms[-1] = true
+	return s.into, stored
+}
+
+// findCollision looks for two stored keys, such as "a" and "!!a", that name one key in one sublevel.
+func (s *Source) findCollision(ctx context.Context, recent *spool.Sorter, names *splitter, scratchDir string) error {
+	sorted := spool.NewSorter(scratchDir)
+	defer sorted.Close()
+	var entry []byte
+	err := s.each(recent, func(stored, _ []byte) error {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		sublevel, key := names.split(stored)
+		entry = append(spool.Frame(spool.Frame(entry[:0], sublevel), key), stored[:len(stored)-len(key)]...)
+		return sorted.Add(entry, nil, nil)
+	})
+	if err == nil {
+		err = sorted.Finish()
+	}
+	if err != nil {
+		return err
+	}
+	entry = entry[:0]
+	for pair, err := range sorted.All() {
+		if err != nil {
+			return err
+		}
+		sublevel, rest, _ := spool.Cut(pair.Key)
+		key, prefix, _ := spool.Cut(rest)
+		if otherPrefix, same := bytes.CutPrefix(entry, pair.Key[:len(pair.Key)-len(prefix)]); same {
+			return kv.Invalidf("keys %.80q and %.80q would both become %.80q in %s (with the prefixes \"none\", both are kept as they are)",
+				string(otherPrefix)+string(key), string(prefix)+string(key), key, kv.Path(sublevel))
+		}
+		entry = append(entry[:0], pair.Key...)
+	}
+	return nil
+}
