@@ -16,10 +16,12 @@ func commands() []*cli.Command {
 
 		// Changes and queues.
 		watchCommand(),
+		processCommand(),
 
 		// Upkeep.
 		initCommand(),
 		statCommand(),
+		consumersCommand(),
 		checkCommand(),
 		compactCommand(),
 		backupCommand(),

@@ -23,6 +23,9 @@ const (
 // errTimedOut means that what a command waited for did not come.
 var errTimedOut = errors.New("timed out")
 
+// errParked means that a command is done, but set some records aside.
+var errParked = errors.New("parked")
+
 // statusOf is the one place where errors become exit statuses. The first match wins.
 func statusOf(err error) exitStatus {
 	_, sinkFailed := errors.AsType[*sink.Error](err)
@@ -31,6 +34,8 @@ func statusOf(err error) exitStatus {
 		return statusDone
 	case sinkFailed:
 		return statusSink
+	case errors.Is(err, errParked):
+		return statusParked
 	case errors.Is(err, kv.ErrInvalid):
 		return statusUsage
 	case errors.Is(err, kv.ErrNotFound), errors.Is(err, kv.ErrCondition), errors.Is(err, errTimedOut):

@@ -16,20 +16,20 @@ const consumerPrefix = "consumer/"
 
 // A Consumer is a reader of changes whose position the store keeps.
 type Consumer struct {
-	Name string
+	Name string `json:"name"`
 	// Source is [FeedName], or the name of another source.
-	Source string
+	Source string `json:"source"`
 	// Checkpoint is where its file was when it last ran.
-	Checkpoint string
+	Checkpoint string `json:"checkpoint"`
 	// Since is the seq up to which it has finished, as JSON.
-	Since jsontext.Value
+	Since jsontext.Value `json:"since"`
 	// Lag counts the feed's changes after Since, also those outside the
 	// consumer's filter. It is zero for any other source.
-	Lag uint64
+	Lag uint64 `json:"lag"`
 	// Backfilling says that it has yet to finish the keys that it started from.
-	Backfilling bool
+	Backfilling bool `json:"backfilling,omitzero"`
 	// HoldsFeed says that the feed keeps changes for it that retention would drop.
-	HoldsFeed bool
+	HoldsFeed bool `json:"holdsFeed,omitzero"`
 }
 
 // state is a consumer as stored.
@@ -101,12 +101,14 @@ func Consumers(snapshot *kv.Snapshot) ([]Consumer, error) {
 // [kv.ErrNotFound] if there is none, and [kv.ErrClaimed] while it runs.
 func Remove(ctx context.Context, store *kv.Store, name string) error {
 	// Looking first keeps a mistyped name from becoming a claim.
-	if _, err := store.Get(ctx, kv.Meta, stateKey(name)); err != nil {
-		return fmt.Errorf("consumer %q: %w", name, bare(err, kv.ErrNotFound))
+	if _, err := store.Get(ctx, kv.Meta, stateKey(name)); errors.Is(err, kv.ErrNotFound) {
+		return unknownConsumer(name)
+	} else if err != nil {
+		return err
 	}
 	held, release, err := store.Claim(ctx, consumerPrefix+name)
 	if err != nil {
-		return fmt.Errorf("consumer %s: %w", name, bare(err, kv.ErrClaimed))
+		return err
 	}
 	defer release()
 	return store.Transact(held, func(snapshot *kv.Snapshot, batch *kv.Batch) error {
@@ -118,18 +120,18 @@ func Remove(ctx context.Context, store *kv.Store, name string) error {
 				return err
 			}
 		}
-		_ = batch.Unpin(name) // an error sticks to the batch
-		return batch.Delete(kv.Meta, stateKey(name))
+		return forget(batch, name)
 	})
 }
 
-// bare strips an error of that kind of its wording, which names internal keys.
-func bare(err, kind error) error {
-	if errors.Is(err, kind) {
-		return kind
-	}
-	return err
+func forget(batch *kv.Batch, name string) error {
+	return errors.Join(batch.Unpin(name), batch.Delete(kv.Meta, stateKey(name)))
 }
+
+type unknownConsumer string
+
+func (u unknownConsumer) Error() string { return fmt.Sprintf("no consumer is named %.80q", string(u)) }
+func (unknownConsumer) Unwrap() error   { return kv.ErrNotFound }
 
 func feedSeq(since []byte) (uint64, error) {
 	seq, err := strconv.ParseUint(string(since), 10, 64)

@@ -1,0 +1,92 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"text/tabwriter"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/urfave/cli/v2"
+
+	"lvl/pkg/kv"
+	"lvl/pkg/machine"
+)
+
+func consumersCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "consumers",
+		Usage: "list the consumers that process has made",
+		Description: describe(`Prints a table on a terminal, and a line of JSON for each anywhere else. The feed keeps
+every change that a consumer has yet to handle, so remove one that is retired.`,
+			`lvl consumers`,
+			`lvl consumers | jq -r 'select(.lag > 1000).name'`),
+		Flags:  []cli.Flag{boolFlag("json", "print JSON on a terminal too")},
+		Action: action(0, 0, listConsumers),
+		Subcommands: []*cli.Command{{
+			Name:      "rm",
+			Usage:     "forget a consumer, and the changes and old values kept for it",
+			ArgsUsage: "NAME",
+			Description: describe(`Its checkpoint file is refused from then on. Changes that it parked stay in their queue.`,
+				`lvl consumers rm index-k3x7q2ab`),
+			Action: action(1, 1, removeConsumer),
+		}},
+	}
+}
+
+func listConsumers(c *call) error {
+	var consumers []machine.Consumer
+	err := c.read(func(snapshot *kv.Snapshot) (err error) {
+		consumers, err = machine.Consumers(snapshot)
+		return err
+	})
+	if err != nil || len(consumers) == 0 {
+		return err
+	}
+	if c.out.terminal && !c.Bool("json") {
+		return printConsumers(c.out, consumers)
+	}
+	for _, consumer := range consumers {
+		line, err := json.Marshal(consumer, jsontext.AllowInvalidUTF8(true))
+		if err == nil {
+			err = c.out.item(c.out.data, line)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func printConsumers(out *output, consumers []machine.Consumer) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	safe := func(text string) []byte { return appendEscaped(nil, []byte(text), "") }
+	fmt.Fprint(table, "NAME\tSOURCE\tSINCE\tLAG\tCHECKPOINT\n")
+	for _, consumer := range consumers {
+		lag := countText(consumer.Lag)
+		switch {
+		case consumer.Source != machine.FeedName:
+			lag = "-"
+		case consumer.Backfilling:
+			lag += " and stored keys"
+		case consumer.HoldsFeed:
+			lag += ", holds the feed back"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%.20s\t%s\t%s\n", consumer.Name, safe(consumer.Source), safe(string(consumer.Since)), lag, safe(consumer.Checkpoint))
+	}
+	return table.Flush()
+}
+
+func removeConsumer(c *call) error {
+	store, err := c.open(existing)
+	if err != nil {
+		return err
+	}
+	switch err = machine.Remove(c.ctx, store, c.args()[0]); {
+	case errors.Is(err, kv.ErrNotFound):
+		return fmt.Errorf("%w; lvl consumers lists them", err)
+	case errors.Is(err, kv.ErrClaimed):
+		return fmt.Errorf("consumer %s is running; stop it first", c.args()[0])
+	}
+	return err
+}

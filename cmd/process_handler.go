@@ -1,0 +1,119 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"lvl/pkg/kv"
+	"lvl/pkg/machine"
+	"lvl/pkg/record"
+	"lvl/pkg/sink"
+)
+
+// changeHandler returns what process does with a chunk: run argv, or else copy it --into.
+func (c *call) changeHandler(argv []string) (machine.Handler, error) {
+	var move func(kv.Path) kv.Path
+	if c.IsSet("into") {
+		into, err := kv.ParsePath(c.String("into"))
+		if err != nil {
+			return nil, fmt.Errorf("--into: %w", err)
+		}
+		if move = machine.Move(c.sublevel(), into); len(argv) == 0 {
+			return machine.Copy(move), nil
+		}
+	}
+	policy, err := c.sinkPolicy()
+	if err != nil {
+		return nil, err
+	}
+	location, err := c.location()
+	if err == nil && !strings.Contains(location, "://") {
+		location, err = filepath.Abs(location) // the command may change directory
+	}
+	if err != nil {
+		return nil, err
+	}
+	program, err := sink.NewCommand(argv)
+	if err != nil {
+		return nil, err
+	}
+	c.atEnd(func() error { program.Close(); return nil })
+	command := &machine.Command{
+		Program: program, Policy: policy, Env: []string{"LVL_DB=" + location}, Stdout: os.Stdout, Stderr: os.Stderr,
+		OnPark: func(err error) { warnf("parking %v", err) },
+	}
+	if c.applies() {
+		command.Apply = &record.Options{Sublevel: c.sublevel(), MapSublevel: move}
+	} else {
+		c.endWhenOutputCloses()
+	}
+	if c.showsProcessing() {
+		command.Stderr = stderr
+	}
+	if c.Int("jobs") > 1 || c.showsProcessing() && c.out.terminal {
+		command.Stdout = stdout{c.out.terminal}
+	}
+	return command.Handle, nil
+}
+
+func (c *call) applies() bool { return c.Bool("apply") || c.IsSet("into") }
+
+// showsProcessing leaves the screen to a command that prints to it, unless --stats asks.
+func (c *call) showsProcessing() bool {
+	return stderr.terminal && (c.Bool("stats") || !c.Bool("follow") && (c.applies() || !c.out.terminal))
+}
+
+// reportProcessing shows a run's progress. The function it returns ends that, and words the run's result.
+func (c *call) reportProcessing(processor *machine.Machine) (end func(error) error) {
+	stop := func() {}
+	if c.showsProcessing() {
+		var shown *progress
+		ready := make(chan struct{})
+		shown = c.startProgress("changes", 0, func() string {
+			<-ready
+			stats := processor.Stats()
+			done := int64(stats.Handled + stats.Parked)
+			shown.done.Store(done)
+			shown.total.Store(done + int64(stats.Waiting))
+			return statsText(stats)
+		})
+		close(ready)
+		stop = shown.stop
+	}
+	return func(err error) error {
+		stop()
+		stats := processor.Stats()
+		if c.Bool("stats") {
+			notef("%s", statsText(stats))
+		}
+		if _, failed := errors.AsType[*sink.Error](err); failed {
+			if !c.applies() && outputClosed() {
+				return errOutputClosed
+			}
+			err = fmt.Errorf("%w; the next run starts with it", err)
+		}
+		if stats.Parked == 0 {
+			return err
+		}
+		queue := machine.DeadQueue(processor.Consumer())
+		parked := fmt.Errorf("%s %w in queue %s; see them with: lvl log peek -q %s", countText(stats.Parked), errParked, queue, queue)
+		if err == nil {
+			return parked
+		}
+		warn(parked)
+		return err
+	}
+}
+
+func statsText(stats machine.Stats) string {
+	return fmt.Sprintf("%s handled, %s failed, %s parked, %s waiting",
+		countText(stats.Handled), countText(stats.Failed), countText(stats.Parked), countText(stats.Waiting))
+}
+
+func warnOfReconnect(err error, wait time.Duration) {
+	warnf("%v; reconnecting in %s", err, durationText(wait))
+}

@@ -1,0 +1,149 @@
+package machine
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/renameio/v2"
+
+	"lvl/internal/input"
+	"lvl/pkg/kv"
+)
+
+// maxCheckpoint is far above the longest seq of a CouchDB cluster.
+const maxCheckpoint = 1 << 20
+
+// A checkpoint is what the file says. The store has the position that counts;
+// the file's copy may be older, and shows when the store has gone back in time.
+type checkpoint struct {
+	source string
+	Since  jsontext.Value `json:"since"`
+	// Consumer is empty in a file written by hand, which seeds a new one.
+	Consumer string `json:"consumer,omitempty"`
+	// Saves is given where seqs cannot be compared.
+	Saves uint64 `json:"saves,omitzero"`
+}
+
+// A checkpointFile is a path, as the user gave it and as it resolves.
+type checkpointFile struct{ name, path string }
+
+func findCheckpoint(name string) (checkpointFile, error) {
+	file := checkpointFile{name: name}
+	if name == "" {
+		return file, kv.Invalidf("a consumer needs the name of a checkpoint file")
+	}
+	path, err := filepath.Abs(name)
+	if err == nil {
+		if file.path, err = filepath.EvalSymlinks(path); errors.Is(err, fs.ErrNotExist) {
+			path, err = filepath.EvalSymlinks(filepath.Dir(path))
+			file.path = filepath.Join(path, filepath.Base(name))
+		}
+	}
+	if err != nil {
+		return file, kv.Invalidf("checkpoint %s: %w", name, err)
+	}
+	return file, nil
+}
+
+// refuse returns the error for a file that cannot be used.
+func (f checkpointFile) refuse(format string, args ...any) error {
+	return kv.Invalidf("checkpoint %s %s; delete it to start over", f.name, fmt.Sprintf(format, args...))
+}
+
+// read returns nil if there is no file.
+func (f checkpointFile) read() (*checkpoint, error) {
+	info, err := os.Stat(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err == nil && !info.Mode().IsRegular() {
+		return nil, kv.Invalidf("checkpoint %s is not a regular file", f.name)
+	}
+	file, err := os.Open(f.path)
+	if err != nil {
+		return nil, kv.Invalidf("checkpoint %s: %w", f.name, err)
+	}
+	defer file.Close()
+	saved, err := parseCheckpoint(file)
+	if err != nil {
+		return nil, f.refuse("is damaged: %v", err)
+	}
+	return saved, nil
+}
+
+func parseCheckpoint(r io.Reader) (*checkpoint, error) {
+	data, err := io.ReadAll(io.LimitReader(input.Decode(r), maxCheckpoint+1))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(data) > maxCheckpoint:
+		return nil, errors.New("it is over the limit of 1 MiB")
+	case len(bytes.TrimSpace(data)) == 0:
+		return nil, errors.New("it is empty")
+	case !jsontext.Value(data).IsValid():
+		return nil, errors.New("it is not JSON")
+	}
+	var sources map[string]checkpoint
+	err = json.Unmarshal(data, &sources, json.MatchCaseInsensitiveNames(true), json.RejectUnknownMembers(true))
+	for source, saved := range sources {
+		if kind := saved.Since.Kind(); err == nil && len(sources) == 1 && kind != 0 && kind != 'n' {
+			saved.source = source
+			return &saved, nil
+		}
+	}
+	return nil, errors.New(`it is not of the form {"SOURCE":{"since":SEQ}}, with one source`)
+}
+
+func (c checkpoint) encode() ([]byte, error) {
+	data, err := json.Marshal(map[string]checkpoint{c.source: c})
+	return append(data, '\n'), err
+}
+
+func (f checkpointFile) write(saved checkpoint) error {
+	data, err := saved.encode()
+	if err == nil {
+		err = renameio.WriteFile(f.path, data, 0o666, renameio.WithTempDir(filepath.Dir(f.path)))
+	}
+	if err != nil {
+		return fmt.Errorf("writing checkpoint %s: %w", f.name, err)
+	}
+	return nil
+}
+
+// create also makes the file's name durable. An older file is harmless after a
+// power cut, but none at all would start the consumer over.
+func (f checkpointFile) create(saved checkpoint) error {
+	if err := f.write(saved); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(f.path))
+	if err == nil {
+		err = errors.Join(dir.Sync(), dir.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("writing checkpoint %s: %w", f.name, err)
+	}
+	return nil
+}
+
+// sweep removes the temporary files of writes that were killed: a dot, the
+// file's name, and a long random number.
+func (f checkpointFile) sweep() {
+	const fewestDigits = 15
+	dir, base := filepath.Split(f.path)
+	entries, _ := os.ReadDir(dir) // they do no harm where they cannot be seen or removed
+	for _, entry := range entries {
+		number, found := strings.CutPrefix(entry.Name(), "."+base)
+		if found && len(number) >= fewestDigits && strings.Trim(number, "0123456789") == "" {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+}

@@ -1,0 +1,181 @@
+package couch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"lvl/pkg/kv"
+	"lvl/pkg/machine"
+)
+
+const longestRetryDelay = 30 * time.Second
+
+var (
+	errEnough   = errors.New("no more events are wanted")
+	errCutShort = errors.New("the feed was cut short")
+)
+
+// Read catches up with one normal feed, as paging can miss documents, and then
+// follows a continuous one. A follower reconnects until the server refuses it;
+// any other reader only while each connection gets it further.
+func (s *Source) Read(ctx context.Context, request machine.Request) iter.Seq2[machine.Event, error] {
+	return func(yield func(machine.Event, error) bool) {
+		r := reader{Source: s, yield: yield}
+		r.position = machine.Position{Since: request.After.Since.Clone(), Detail: request.After.Detail}
+		if err := r.run(ctx, request.Follow); err != nil && !errors.Is(err, errEnough) {
+			yield(machine.Event{}, err)
+		}
+	}
+}
+
+type reader struct {
+	*Source
+	yield    func(machine.Event, error) bool
+	position machine.Position
+	change   kv.Change
+	// advanced says that this connection has moved the position; busy, that something came since the last idle event.
+	advanced, busy bool
+}
+
+func (r *reader) run(ctx context.Context, follow bool) error {
+	first := r.options.RetryDelay
+	delays := backoff.ExponentialBackOff{InitialInterval: first, Multiplier: 2, MaxInterval: max(first, longestRetryDelay)}
+	for caughtUp := false; ; {
+		began := time.Now()
+		err := r.connect(ctx, caughtUp)
+		_, hopeless := errors.AsType[permanent](err)
+		switch {
+		case errors.Is(err, errEnough):
+			return err
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case hopeless, !follow && (err == nil || !r.advanced):
+			return err
+		}
+		if follow {
+			if err := r.idle(); err != nil {
+				return err
+			}
+		}
+		if err == nil && !caughtUp {
+			caughtUp = true
+			continue
+		}
+		if r.advanced || time.Since(began) > longestRetryDelay {
+			delays.Reset()
+		}
+		wait := delays.NextBackOff()
+		if err != nil && r.options.OnRetry != nil {
+			r.options.OnRetry(err, wait)
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// connect reads one answer, and returns nil if it ended with a last_seq.
+func (r *reader) connect(ctx context.Context, continuous bool) error {
+	r.advanced = false
+	since, _ := kv.ParseJSON(r.position.Since)
+	query := url.Values{"since": {string(since.Bytes)}, "include_docs": {"true"}}
+	if continuous {
+		query.Set("feed", "continuous")
+		query.Set("heartbeat", strconv.FormatInt(max(r.options.Heartbeat.Milliseconds(), 1), 10))
+	}
+	body, err := r.get(ctx, "_changes", query)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	// Asked second, so that the feed is not of a newer database than the answer.
+	if err := r.checkIdentity(ctx); err != nil {
+		return err
+	}
+	stream, ended := readAhead(body.ctx, body), false
+	if continuous {
+		stream.paused = r.idle
+	}
+	err = readRows(stream, func(row *row) error {
+		if stream.inRow, ended = 0, len(row.lastSeq) > 0; ended {
+			if err := r.emit(nil, row.lastSeq); err != nil {
+				return err
+			}
+			return io.EOF
+		}
+		return r.visit(row)
+	})
+	syntax, malformed := errors.AsType[*jsontext.SyntacticError](err)
+	switch {
+	case err == nil && ended, errors.Is(err, errEnough):
+		return err
+	case err == nil, errors.Is(err, io.ErrUnexpectedEOF):
+		err = errCutShort
+	case errors.Is(err, errNotRows), malformed && syntax.ByteOffset == 0:
+		return r.notCouch()
+	case malformed: // its own text would quote the answer
+		err = fmt.Errorf("the feed is not JSON at byte %d", syntax.ByteOffset)
+	}
+	return fmt.Errorf("%s: %w", r.Name(), err)
+}
+
+func (r *reader) checkIdentity(ctx context.Context) error {
+	created, err := r.created(ctx)
+	if err != nil {
+		return err
+	}
+	if len(r.position.Detail) > 0 && string(r.position.Detail) != created {
+		return permanent{fmt.Errorf("%w: %s was deleted and created anew since the checkpoint; delete the checkpoint to start over", kv.ErrGone, r.Name())}
+	}
+	r.position.Detail = []byte(created)
+	return nil
+}
+
+func (r *reader) visit(row *row) error {
+	switch {
+	case row.failed:
+		return errors.New("the server reported an error in the middle of the feed")
+	case len(row.id) == 0:
+		return nil
+	case row.deleted:
+		r.change = kv.Change{Key: row.id, Deleted: true}
+	case len(row.doc) == 0: // purged since the row was made
+		return r.emit(nil, row.seq)
+	default:
+		r.change = kv.Change{Key: row.id, Value: kv.Value{Bytes: row.doc, JSON: true}}
+	}
+	return r.emit(&r.change, row.seq)
+}
+
+// emit yields a change, with no position if its seq was null.
+func (r *reader) emit(change *kv.Change, seq []byte) error {
+	event := machine.Event{Change: change}
+	if len(seq) > 0 {
+		r.advanced = r.advanced || string(seq) != string(r.position.Since)
+		r.position.Since = append(r.position.Since[:0], seq...)
+		event.Position = r.position
+	}
+	if r.busy = true; !r.yield(event, nil) {
+		return errEnough
+	}
+	return nil
+}
+
+func (r *reader) idle() error {
+	if r.busy && !r.yield(machine.Event{Idle: true}, nil) {
+		return errEnough
+	}
+	r.busy = false
+	return nil
+}

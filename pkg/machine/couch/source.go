@@ -1,0 +1,127 @@
+package couch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"lvl/pkg/kv"
+	"lvl/pkg/machine"
+	"lvl/pkg/sink"
+)
+
+// DefaultHeartbeat applies where [Options] name none.
+const DefaultHeartbeat = 10 * time.Second
+
+// Options adjust a [Source]. The zero value is right for most callers.
+type Options struct {
+	// Header goes with every request.
+	Header http.Header
+	// Heartbeat is how often the server is to show that it is there. After three are missed, the connection counts as lost.
+	Heartbeat time.Duration
+	// RetryDelay is the first wait before reconnecting. It doubles while nothing arrives.
+	RetryDelay time.Duration
+	// OnRetry, if set, hears of each lost connection.
+	OnRetry func(err error, wait time.Duration)
+}
+
+// A Source is one database. A position's Detail is the time at which the
+// database was created, as one created anew would accept the old one's seqs.
+type Source struct {
+	endpoint *sink.Endpoint
+	options  Options
+}
+
+// New takes a database's URL, which may hold a user and password, and may follow "<:couch:> ".
+func New(address string, options Options) (*Source, error) {
+	address = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(address), "<:couch:>"))
+	address = strings.TrimSuffix(strings.TrimRight(address, "/"), "/_changes")
+	endpoint, err := sink.NewEndpoint(address, options.Header)
+	if err != nil {
+		return nil, err
+	}
+	if parsed, _ := url.Parse(address); parsed.Path == "" || strings.Contains(parsed.Path, "@") || strings.ContainsAny(address, "?#") {
+		return nil, kv.Invalidf("a source is http://host/db, with no query; in a password, write / # ? as %%2F %%23 %%3F")
+	}
+	options.Heartbeat = cmp.Or(options.Heartbeat, DefaultHeartbeat)
+	options.RetryDelay = cmp.Or(options.RetryDelay, sink.DefaultRetryDelay)
+	return &Source{endpoint: endpoint, options: options}, nil
+}
+
+// Name returns the URL without its user and password.
+func (s *Source) Name() string { return s.endpoint.String() }
+
+// Close closes the idle connections.
+func (s *Source) Close() { s.endpoint.Close() }
+
+// Start asks the server nothing unless it is to start from now.
+func (s *Source) Start(ctx context.Context, since string) (machine.Position, error) {
+	if since != machine.Now {
+		seq, _ := jsontext.AppendQuote(nil, since)
+		if value := kv.Guess([]byte(cmp.Or(since, "0"))); value.JSON {
+			seq = value.Bytes
+		}
+		return machine.Position{Since: seq}, nil
+	}
+	reader := reader{Source: s, yield: func(machine.Event, error) bool { return true }}
+	reader.position.Since = jsontext.Value(`"now"`)
+	err := reader.connect(ctx, false)
+	if err == nil && !reader.advanced {
+		err = fmt.Errorf("%s gave no last_seq to start from", s.Name())
+	}
+	return reader.position, err
+}
+
+// created returns when the database was created, as the server tells it.
+func (s *Source) created(ctx context.Context) (string, error) {
+	body, err := s.get(ctx, "", nil)
+	if err != nil {
+		return "", err
+	}
+	defer body.Close()
+	data, err := io.ReadAll(io.LimitReader(body, 1<<20))
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", s.Name(), err)
+	}
+	var info struct {
+		Created jsontext.Value `json:"instance_start_time"`
+	}
+	if json.Unmarshal(data, &info) != nil {
+		return "", s.notCouch()
+	}
+	return string(info.Created), nil
+}
+
+func (s *Source) notCouch() error {
+	return permanent{fmt.Errorf("%s does not answer as a CouchDB database does", s.Name())}
+}
+
+// A permanent error is one that reconnecting would not mend.
+type permanent struct{ error }
+
+func (p permanent) Unwrap() error { return p.error }
+
+// explain sorts out the statuses that blame the request.
+func explain(err error) error {
+	answer, answered := errors.AsType[*sink.StatusError](err)
+	switch {
+	case !answered, answer.Status >= 500, answer.Status == http.StatusRequestTimeout, answer.Status == http.StatusTooManyRequests:
+		return err
+	case answer.Status == http.StatusUnauthorized, answer.Status == http.StatusForbidden:
+		err = fmt.Errorf("%w; check the user and password", err)
+	case answer.Status == http.StatusNotFound:
+		err = fmt.Errorf("%w; the database does not exist, or was deleted", err)
+	case answer.Status == http.StatusBadRequest:
+		err = fmt.Errorf("%w; check the database's name and the seq to start from", err)
+	}
+	return permanent{err}
+}

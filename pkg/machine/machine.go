@@ -1,0 +1,192 @@
+package machine
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"lvl/pkg/kv"
+)
+
+// All, as [Options.Chunk], puts all that is pending into one chunk.
+const All = -1
+
+// Options configure a [Machine]. Only Checkpoint is required.
+type Options struct {
+	// Checkpoint is the file that names the consumer. Without the file, a new consumer starts.
+	Checkpoint string
+	// Source is where changes come from; nil means the store's feed.
+	Source Source
+	// Selection is the keys to handle; nil means all. A consumer keeps its first.
+	Selection *kv.Selection
+	// Since is where a new consumer starts; see [Source.Start].
+	Since string
+	// Follow goes on after the changes that exist.
+	Follow bool
+	// Limit, if positive, ends the run after that many changes.
+	Limit int
+	// Jobs is how many chunks are handled at once, and Chunk the most changes in each. Both default to 1.
+	Jobs, Chunk int
+	// Old fills in [Change.Old]. Once asked, a consumer keeps the values in all later runs too.
+	Old bool
+	// ParkUnmet parks a chunk whose writes have a condition that fails, instead of ending the run.
+	ParkUnmet bool
+	// Warn hears of what is wrong but does not end the run.
+	Warn func(error)
+}
+
+// A Machine runs a handler over a source. Its methods are safe for concurrent
+// use, but it makes one run.
+type Machine struct {
+	store    *kv.Store
+	options  Options
+	schedule *schedule
+	consumer atomic.Pointer[string]
+	applied  atomic.Bool
+
+	handled, skipped, failed, parked atomic.Uint64
+	read, unread                     atomic.Uint64
+}
+
+// New returns a machine that keeps its position in the store.
+func New(store *kv.Store, options Options) *Machine {
+	if options.Source == nil {
+		options.Source = feed{store}
+	}
+	if options.Selection == nil {
+		options.Selection = &kv.Selection{Recursive: true}
+	}
+	if options.Warn == nil {
+		options.Warn = func(error) {}
+	}
+	if options.Chunk == 0 {
+		options.Chunk = 1
+	}
+	options.Jobs = max(options.Jobs, 1)
+	return &Machine{store: store, options: options, schedule: newSchedule(options.Jobs)}
+}
+
+// Run handles the changes after the checkpoint until it has caught up or, under
+// Follow, for good. It ends at the handler's first error, having saved what
+// was finished before it.
+//
+// A stop (see sink.WithStop) lets running handlers finish, and also those of
+// any earlier changes, so that no change is handled again; Run then returns nil.
+// If the checkpoint is in use, it fails at once with [kv.ErrClaimed].
+func (m *Machine) Run(ctx context.Context, handler Handler) error {
+	file, err := findCheckpoint(m.options.Checkpoint)
+	if err != nil {
+		return err
+	}
+	ctx, release, err := m.store.Claim(ctx, file.claimName())
+	if err != nil {
+		return err
+	}
+	defer release()
+	cursor, err := m.open(ctx, file)
+	if err != nil {
+		return err
+	}
+	// The second claim keeps out a copy of the file, and Remove.
+	ctx, release, err = m.store.Claim(ctx, consumerPrefix+cursor.name)
+	if err != nil {
+		return err
+	}
+	defer release()
+	file.sweep()
+	if cursor.stored == nil {
+		err = cursor.register(ctx)
+	} else if cursor.changed {
+		err = cursor.save(ctx, m.store.NewBatch(), Position{})
+	}
+	if err != nil {
+		return err
+	}
+	return m.drive(ctx, cursor, handler, &saver{machine: m, cursor: cursor})
+}
+
+// Preview is Run without effect: it saves nothing, and shows the handler what a
+// run would see. It also works while the consumer is running.
+func (m *Machine) Preview(ctx context.Context, handler Handler) error {
+	if m.options.Old {
+		// With nothing saved, only a single chunk can be given old values in bounded memory.
+		if m.options.Chunk = All; m.options.Follow {
+			return kv.Invalidf("old values cannot be followed without saving them")
+		}
+	}
+	file, err := findCheckpoint(m.options.Checkpoint)
+	if err != nil {
+		return err
+	}
+	cursor, err := m.open(ctx, file)
+	if err != nil {
+		return err
+	}
+	cursor.state.KeepsOld = m.options.Old
+	return m.drive(ctx, cursor, handler, &saver{machine: m})
+}
+
+func (m *Machine) open(ctx context.Context, file checkpointFile) (*cursor, error) {
+	saved, err := file.read()
+	if err != nil {
+		return nil, err
+	}
+	cursor, err := m.load(ctx, file, saved)
+	if err == nil {
+		m.consumer.Store(&cursor.name)
+	}
+	return cursor, err
+}
+
+// Pause starts no more handlers until [Machine.Resume]. Those running finish, and are saved.
+func (m *Machine) Pause() { m.schedule.setPaused(true) }
+
+// Resume undoes [Machine.Pause].
+func (m *Machine) Resume() { m.schedule.setPaused(false) }
+
+// Consumer returns the consumer's name, once the run has found it.
+func (m *Machine) Consumer() string {
+	if name := m.consumer.Load(); name != nil {
+		return *name
+	}
+	return ""
+}
+
+// Stats count a run's changes so far.
+type Stats struct {
+	Handled, Skipped, Parked uint64
+	// Failed counts the handler's failures, also those that a retry made good.
+	Failed uint64
+	// Waiting is what is known to be left, including changes that may turn out not to be selected.
+	Waiting uint64
+}
+
+// Stats may be called at any time.
+func (m *Machine) Stats() Stats {
+	stats := Stats{Handled: m.handled.Load(), Skipped: m.skipped.Load(), Parked: m.parked.Load(), Failed: m.failed.Load()}
+	stats.Waiting = m.read.Load() + m.unread.Load() - stats.Handled - stats.Skipped - stats.Parked
+	return stats
+}
+
+// A Handler finishes a chunk by returning nil, and fails it with any other error.
+type Handler func(ctx context.Context, chunk *Chunk) error
+
+// ErrSkip is returned by the function given to [Each] to pass over a change.
+var ErrSkip = errors.New("skip this change")
+
+// Each returns a handler that takes one change at a time. The chunk is there for [Chunk.Apply] and [Chunk.Park].
+func Each(handle func(ctx context.Context, change Change, chunk *Chunk) error) Handler {
+	return func(ctx context.Context, chunk *Chunk) error {
+		for change, err := range chunk.Changes() {
+			if err == nil {
+				err = handle(ctx, change, chunk)
+			}
+			if errors.Is(err, ErrSkip) {
+				chunk.skipped++
+			} else if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
