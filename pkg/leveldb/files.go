@@ -63,7 +63,7 @@ func parseName(name string) (file storage.FileDesc, ok bool) {
 	}
 	var err error
 	file.Num, err = strconv.ParseInt(number, 10, 64)
-	return file, err == nil && file.Num > 0
+	return file, err == nil && file.Num >= 0
 }
 
 var errNotLevelDB = errors.New("it has no CURRENT file, so it is not a LevelDB directory")

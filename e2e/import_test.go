@@ -1,0 +1,69 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// The keys that pkg/leveldb/testdata/generate.js leaves, in its table and its log.
+const importedFromNode = `{"type":"put","key":"plain","value":"no prefix","sublevel":"/"}
+{"type":"put","key":"top","value":"007","sublevel":"/"}
+{"type":"put","key":"/wA=","value":"/gAK","sublevel":"/","keyEncoding":"base64","valueEncoding":"base64"}
+{"type":"put","key":"a!b","value":27,"sublevel":"foo"}
+{"type":"put","key":"changed","value":"new","sublevel":"foo"}
+{"type":"put","key":"h","value":{"n":27},"sublevel":"foo/bar"}
+{"type":"put","key":"今天","value":"xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx","sublevel":"é"}
+`
+
+func userWithLevelDB(t *testing.T, on engine, codec string) *user {
+	u := newUser(t, on)
+	u.check(os.CopyFS(filepath.Join(u.dir, "source"), os.DirFS("../pkg/leveldb/testdata/"+codec)))
+	return u
+}
+
+func TestImportFromNode(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, on engine) {
+		for _, codec := range []string{"bang", "bytewise"} {
+			u := userWithLevelDB(t, on, codec)
+			u.shell(`cp -R source before; chmod -R a-w source; trap 'chmod -R u+w source' EXIT; lvl import source; diff -r before source`)
+			if got := u.lvl("list", "-r"); got != importedFromNode {
+				t.Errorf("%s: got\n%s", codec, got)
+			}
+			if got := u.lvl("watch", "-r", "--prefix", "", "--since", "0", "--once"); strings.Count(got, "\n") != 7 {
+				t.Errorf("%s: want one change for each key, got\n%s", codec, got)
+			}
+		}
+	})
+}
+
+func TestImportFlags(t *testing.T) {
+	u := userWithLevelDB(t, directory, "bang")
+	got := u.shell(`lvl import source -s old --text; lvl list -s old/foo --limit 1
+		lvl import source -s raw --prefixes none; lvl get -s raw '!foo!changed'
+		lvl import source -s other --prefixes bytewise; lvl get -s other '!!top'`)
+	if want := `{"type":"put","key":"a!b","value":"27"}` + "\nnew007"; got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestImportRefusesAndWritesNothing(t *testing.T) {
+	for script, want := range map[string]result{
+		`lvl import nowhere`:                                          {status: 3, stderr: "cannot import nowhere"},
+		`mkdir empty; lvl import empty`:                               {status: 3, stderr: "not a LevelDB directory"},
+		`rm source/*.ldb; lvl import source`:                          {status: 3, stderr: "000005.ldb is missing"},
+		`printf 'torn write' >> source/000006.log; lvl import source`: {status: 3, stderr: "000006.log"},
+		`printf X | dd of=source/000005.ldb bs=1 seek=20 conv=notrunc 2>/dev/null; lvl import source`: {status: 3, stderr: "000005.ldb"},
+		`lvl import source --json`: {status: 2, stderr: `key "!!top": the value is not JSON`},
+	} {
+		u := userWithLevelDB(t, directory, "bang")
+		u.lvl("init")
+		if got := u.try("", "sh", "-c", script); got.status != want.status || !strings.Contains(got.stderr, want.stderr) {
+			t.Errorf("%s: %+v", script, got)
+		}
+		if got := u.lvl("list", "-r"); got != "" {
+			t.Errorf("%s wrote %s", script, got)
+		}
+	}
+}
