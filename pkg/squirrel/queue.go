@@ -23,9 +23,10 @@ const (
 // A Queue is a handle on one named FIFO, safe for concurrent use. A queue
 // exists from its first record on.
 type Queue struct {
-	store  *kv.Store
-	name   string
-	stream string
+	store   *kv.Store
+	name    string
+	stream  string
+	maxData int
 }
 
 // Open returns the queue of that name. It checks the name and reads nothing.
@@ -34,7 +35,7 @@ func Open(store *kv.Store, name string) (*Queue, error) {
 		!utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
 		return nil, kv.Invalidf("queue %.60q: a name is 1 to %d bytes of UTF-8 text without control characters", name, MaxName)
 	}
-	return &Queue{store: store, name: name, stream: streamPrefix + name}, nil
+	return &Queue{store: store, name: name, stream: streamPrefix + name, maxData: store.Traits().MaxValue}, nil
 }
 
 // Name returns the queue's name.
@@ -45,11 +46,21 @@ func (q *Queue) Dead() (*Queue, error) { return Open(q.store, q.name+DeadSuffix)
 
 // Add stores one record durably and returns its id. Parent may be zero.
 func (q *Queue) Add(ctx context.Context, data kv.Value, parent ID) (ID, error) {
+	if err := q.checkSize(data.Bytes); err != nil {
+		return ID{}, err
+	}
 	record := Record{ID: NewID(), Parent: parent, Data: data}
 	if err := q.store.Update(ctx, func(batch *kv.Batch) error { return q.Append(batch, record) }); err != nil {
 		return ID{}, err
 	}
 	return record.ID, nil
+}
+
+func (q *Queue) checkSize(data []byte) error {
+	if len(data) > q.maxData {
+		return kv.Invalidf("a record of %d bytes is over the limit of %d MiB", len(data), q.maxData>>20)
+	}
+	return nil
 }
 
 // Append adds a record as part of the caller's batch. A record without an id gets a new one.
@@ -61,15 +72,16 @@ func (q *Queue) Append(batch *kv.Batch, record Record) error {
 	return batch.Append(q.stream, record.appendHead(head[:0]), record.Data.Bytes)
 }
 
-// Peek yields the records that wait, oldest first, from one snapshot, and
-// removes nothing. A record's data is valid until the next.
-func (q *Queue) Peek(ctx context.Context) iter.Seq2[Record, error] {
-	return func(yield func(Record, error) bool) {
+// Peek yields the chunks that a drain would deliver now, and removes nothing.
+// A chunk and its data are valid until the next.
+func (q *Queue) Peek(ctx context.Context, limits Limits) iter.Seq2[[]Record, error] {
+	return func(yield func([]Record, error) bool) {
 		err := q.read(ctx, func(state *state) error {
-			return state.each(func(_ kv.Entry, record *Record) bool { return yield(*record, nil) })
+			var chunk chunk
+			return chunk.fill(state, limits.allow(state.len(), 0), limits.chunk(), func() bool { return yield(chunk.records, nil) })
 		})
 		if err != nil {
-			yield(Record{}, err)
+			yield(nil, err)
 		}
 	}
 }

@@ -1,0 +1,81 @@
+package squirrel
+
+import (
+	"cmp"
+
+	"lvl/pkg/kv"
+)
+
+const (
+	// DefaultChunk is how many records a chunk has unless the caller says otherwise.
+	DefaultChunk = 100
+	// maxChunkBytes ends a chunk early, so that memory does not grow with the chunk size.
+	maxChunkBytes = 32 << 20
+	// recordBytes is what a record counts besides its data: about its size in memory, or as JSON.
+	recordBytes = 100
+)
+
+// Limits say how many of the waiting records are taken, and how many at a time.
+// The zero Limits take all, in chunks of [DefaultChunk].
+type Limits struct {
+	// Chunk is the most records in a chunk. A chunk also ends at 32 MiB.
+	Chunk uint64
+	// Max, unless zero, caps the total.
+	Max uint64
+	// Min is how many must wait before any is taken.
+	Min uint64
+}
+
+func (l Limits) chunk() uint64 { return cmp.Or(l.Chunk, DefaultChunk) }
+
+// allow returns how many to take of those that wait, when some were taken before.
+func (l Limits) allow(waiting, taken uint64) uint64 {
+	switch {
+	case waiting < l.Min:
+		return 0
+	case l.Max > 0:
+		return min(waiting, l.Max-taken)
+	}
+	return waiting
+}
+
+// A chunk is a run of waiting records. Its memory serves one chunk after another.
+type chunk struct {
+	records []Record
+	seqs    []uint64
+	data    []byte
+	size    int
+}
+
+// part returns the span to acknowledge for records[from:to].
+func (c *chunk) part(from, to int) span {
+	part := span{after: c.seqs[from] - 1, through: c.seqs[to-1]}
+	for i := range c.records[from:to] {
+		part.bytes += uint64(len(c.records[from+i].Data.Bytes) + len(ID{}))
+	}
+	return part
+}
+
+// fill visits the first count records that wait, in chunks of the given size, until visit returns false.
+func (c *chunk) fill(state *state, count, size uint64, visit func() bool) error {
+	if c.reset(); count == 0 {
+		return nil
+	}
+	return state.each(func(entry kv.Entry, record *Record) bool {
+		c.records, c.seqs = append(c.records, *record), append(c.seqs, entry.Seq)
+		c.size += len(record.Data.Bytes) + recordBytes
+		if count--; count > 0 && uint64(len(c.records)) < size && c.size < maxChunkBytes {
+			// Only the last record, which may be huge, stays on loan from the snapshot.
+			start := len(c.data)
+			c.data = append(c.data, record.Data.Bytes...)
+			c.records[len(c.records)-1].Data.Bytes = c.data[start:len(c.data):len(c.data)]
+			return true
+		}
+		defer c.reset()
+		return visit() && count > 0
+	})
+}
+
+func (c *chunk) reset() {
+	c.records, c.seqs, c.data, c.size = c.records[:0], c.seqs[:0], c.data[:0], 0
+}

@@ -1,0 +1,111 @@
+package squirrel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+)
+
+// writeSize is how much output is gathered for one write.
+const writeSize = 64 << 10
+
+// DrainTo writes the waiting records to w, oldest first. If w is an [*os.File],
+// a chunk is removed only once a regular file is synced or a pipe's reader has
+// read it; a reader that has gone is a [syscall.EPIPE]. Nothing tells what
+// became of the records after that, so they are kept for [Queue.Rewind]: for a
+// day, up to 256 MiB, and those of the latest drain whatever their size.
+//
+// It fails at once with [kv.ErrClaimed] if the queue is being drained.
+func (q *Queue) DrainTo(ctx context.Context, w io.Writer, format Format, options DrainOptions) (Report, error) {
+	out := &output{writer: w, format: format}
+	if file, ok := w.(*os.File); ok {
+		info, err := file.Stat()
+		switch {
+		case err != nil:
+			return Report{}, &OutputError{err}
+		case info.Mode().IsRegular():
+			out.file = file
+		case info.Mode()&os.ModeNamedPipe != 0:
+			out.pipe = file
+		}
+	}
+	return q.drain(ctx, out, options)
+}
+
+// An OutputError is a failure of the writer given to [Queue.DrainTo]. What it did not take still waits.
+type OutputError struct{ Err error }
+
+func (e *OutputError) Error() string { return e.Err.Error() }
+func (e *OutputError) Unwrap() error { return e.Err }
+
+// An output acknowledges once a pass, as a commit for each chunk would cost more than the chunk.
+type output struct {
+	writer     io.Writer
+	file, pipe *os.File // the writer, if it is one of these
+	format     Format
+
+	buffer   []byte
+	buffered receipt
+	taken    receipt // written, and for a pipe also read
+	records  uint64  // taken since the start
+}
+
+// add extends the receipt by the run that follows it.
+func (r *receipt) add(next receipt) {
+	if r.count == 0 {
+		*r = next
+	} else if next.count > 0 {
+		r.through, r.bytes, r.count = next.through, r.bytes+next.bytes, r.count+next.count
+	}
+}
+
+func (o *output) send(ctx context.Context, _ *drain, chunk *chunk) error {
+	o.buffer = o.format.Append(o.buffer, chunk.records)
+	o.buffered.add(receipt{span: chunk.part(0, len(chunk.records)), count: uint64(len(chunk.records)), keep: true})
+	// A reader such as head swallows all that the pipe holds, so it gets one
+	// chunk at a time, and more only as it proves to go on reading.
+	const trust = 256
+	if len(o.buffer) < writeSize && (o.pipe == nil || o.buffered.count < o.records/trust) {
+		return nil
+	}
+	return o.flush(ctx)
+}
+
+func (o *output) flush(ctx context.Context) error {
+	data, written := o.buffer, o.buffered
+	if o.buffer, o.buffered = o.buffer[:0], (receipt{}); len(data) == 0 {
+		return nil
+	}
+	_, err := o.writer.Write(data)
+	if err == nil && o.pipe != nil {
+		err = awaitRead(ctx, o.pipe)
+	}
+	if err != nil {
+		return &OutputError{err}
+	}
+	o.taken.add(written)
+	o.records += written.count
+	return nil
+}
+
+func (o *output) settle(ctx context.Context, d *drain) error {
+	flushErr := o.flush(ctx)
+	taken := o.taken
+	if o.taken = (receipt{}); taken.count == 0 {
+		return flushErr
+	}
+	if o.file != nil {
+		// EINVAL comes from a file that has no disk behind it.
+		if err := o.file.Sync(); err != nil && !errors.Is(err, syscall.EINVAL) {
+			return &OutputError{fmt.Errorf("the output may not be on disk: %w", err)}
+		}
+	}
+	// A reader that leaves may be what ended ctx, and what it read is still delivered.
+	if err := d.acknowledge(context.WithoutCancel(ctx), taken); err != nil {
+		return err
+	}
+	return flushErr
+}

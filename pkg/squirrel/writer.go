@@ -1,0 +1,142 @@
+package squirrel
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"lvl/pkg/kv"
+)
+
+const (
+	// commitBytes is large because an engine may spend tens of milliseconds on any bulk commit.
+	commitBytes = 24 << 20
+	// commitAge bounds the wait of a record in input that never pauses.
+	commitAge = time.Second
+)
+
+// WriterOptions adjust a [Writer].
+type WriterOptions struct {
+	// Parent, unless zero, is the parent of every record.
+	Parent ID
+	// Chunk, unless zero, is the most records in one commit.
+	Chunk uint64
+	// Typing says how a line becomes a value.
+	Typing Typing
+	// OnCommit, if set, is called after each commit, on the writer's goroutine.
+	OnCommit func()
+	// OnIDs, if set, is likewise given the ids that have become durable, in order.
+	OnIDs func([]ID)
+}
+
+// A Writer adds many records in few commits, and fills the next while one is
+// being made. It belongs to one goroutine. Records are durable once
+// [Writer.Flush] returns, and [Writer.Close] drops any others.
+type Writer struct {
+	options WriterOptions
+	queue   *Queue
+	ctx     context.Context
+	filling pendingCommit
+	flying  pendingCommit
+	landed  chan error // nil unless a commit is in flight
+	stored  uint64
+	err     error // of a commit; it sticks, so that no later record overtakes a lost one
+}
+
+type pendingCommit struct {
+	batch *kv.Batch
+	count uint64
+	ids   []ID
+	begun time.Time
+}
+
+// NewWriter returns a writer whose commits run under ctx.
+func (q *Queue) NewWriter(ctx context.Context, options WriterOptions) *Writer {
+	return &Writer{options: options, queue: q, ctx: ctx}
+}
+
+// Add adds a record, which it copies.
+func (w *Writer) Add(data kv.Value) error {
+	if err := w.append(data); err != nil || !w.due() {
+		return err
+	}
+	return w.commit()
+}
+
+func (w *Writer) append(data kv.Value) error {
+	if err := w.queue.checkSize(data.Bytes); err != nil {
+		return err
+	}
+	id := NewID()
+	if err := w.queue.Append(w.batch(), Record{ID: id, Parent: w.options.Parent, Data: data}); err != nil {
+		return err
+	}
+	if w.filling.count++; w.options.OnIDs != nil {
+		w.filling.ids = append(w.filling.ids, id)
+	}
+	return w.err
+}
+
+func (w *Writer) batch() *kv.Batch {
+	if w.filling.batch == nil {
+		w.filling.batch, w.filling.begun = w.queue.store.NewBatch(), time.Now()
+	}
+	return w.filling.batch
+}
+
+// due reports whether the records gathered so far should be committed.
+func (w *Writer) due() bool {
+	const clockEvery = 64
+	count := w.filling.count
+	return count > 0 && (count == w.options.Chunk || w.filling.batch.Size() >= commitBytes ||
+		count%clockEvery == 0 && time.Since(w.filling.begun) >= commitAge)
+}
+
+// commit starts a commit of what is gathered, once the one before it has succeeded.
+func (w *Writer) commit() error {
+	if err := w.land(); err != nil || w.filling.batch == nil {
+		return err
+	}
+	w.flying, w.filling = w.filling, pendingCommit{ids: w.flying.ids[:0]}
+	batch, landed := w.flying.batch, make(chan error, 1)
+	w.landed = landed
+	go func() {
+		_, err := w.queue.store.Commit(w.ctx, batch)
+		landed <- err
+	}()
+	return nil
+}
+
+// land waits for the commit in flight.
+func (w *Writer) land() error {
+	if w.landed == nil {
+		return w.err
+	}
+	w.err, w.landed = <-w.landed, nil
+	if w.err != nil || w.flying.count == 0 {
+		return w.err
+	}
+	w.stored += w.flying.count
+	if w.options.OnIDs != nil {
+		w.options.OnIDs(w.flying.ids)
+	}
+	if w.options.OnCommit != nil {
+		w.options.OnCommit()
+	}
+	return nil
+}
+
+// Flush makes every record added so far durable.
+func (w *Writer) Flush() error { return cmp.Or(w.commit(), w.land()) }
+
+// Stored returns how many records are durable.
+func (w *Writer) Stored() uint64 { return w.stored }
+
+// Close waits for the commit in flight, and drops the records added since it began.
+func (w *Writer) Close() error {
+	if w.filling.batch != nil {
+		w.filling.batch.Close()
+	}
+	w.filling = pendingCommit{}
+	return w.land()
+}
