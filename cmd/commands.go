@@ -16,6 +16,7 @@ func commands() []*cli.Command {
 
 		// Changes and queues.
 		watchCommand(),
+		logCommand(),
 		processCommand(),
 
 		// Upkeep.

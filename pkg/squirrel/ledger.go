@@ -1,7 +1,6 @@
 package squirrel
 
 import (
-	"encoding/binary"
 	"slices"
 	"time"
 )
@@ -52,6 +51,17 @@ func (l *ledger) floor() uint64 {
 		return l.rewound[0].after
 	}
 	return l.next
+}
+
+// clamp fits the ledger to a stream that has lost entries, as in a salvaged store.
+func (l *ledger) clamp(head, tail uint64) {
+	fit := func(spans []span) []span {
+		for i := range spans {
+			spans[i].after, spans[i].through = max(spans[i].after, head), min(spans[i].through, tail)
+		}
+		return slices.DeleteFunc(spans, func(s span) bool { return s.after >= s.through })
+	}
+	l.kept, l.rewound, l.next = fit(l.kept), fit(l.rewound), min(max(l.next, head), tail)
 }
 
 // remove notes that the waiting entries up to taken.through were delivered,
@@ -131,44 +141,4 @@ func (l *ledger) rewind(after uint64) (count uint64) {
 		}
 	}
 	return count
-}
-
-func (l *ledger) encode() []byte {
-	encoded := appendNumbers(nil, l.next, l.latest, uint64(len(l.kept)))
-	for _, s := range slices.Concat(l.kept, l.rewound) {
-		encoded = appendNumbers(encoded, s.after, s.through, s.drained, s.bytes)
-	}
-	return encoded
-}
-
-func appendNumbers(dst []byte, numbers ...uint64) []byte {
-	for _, number := range numbers {
-		dst = binary.AppendUvarint(dst, number)
-	}
-	return dst
-}
-
-// decode reports whether encoded is a ledger, with its spans in order.
-func (l *ledger) decode(encoded []byte) bool {
-	var numbers []uint64
-	for len(encoded) > 0 {
-		number, size := binary.Uvarint(encoded)
-		if size <= 0 {
-			return false
-		}
-		numbers, encoded = append(numbers, number), encoded[size:]
-	}
-	if len(numbers)%4 != 3 || numbers[2] > uint64(len(numbers)/4) {
-		return false
-	}
-	var spans []span
-	var reached uint64
-	for n := range slices.Chunk(numbers[3:], 4) {
-		if n[0] < reached || n[1] <= n[0] {
-			return false
-		}
-		spans, reached = append(spans, span{after: n[0], through: n[1], drained: n[2], bytes: n[3]}), n[1]
-	}
-	*l = ledger{next: numbers[0], latest: numbers[1], kept: slices.Clip(spans[:numbers[2]]), rewound: spans[numbers[2]:]}
-	return reached <= l.next
 }

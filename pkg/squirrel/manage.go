@@ -72,3 +72,11 @@ func (q *Queue) Requeue(ctx context.Context) (count uint64, err error) {
 	})
 	return count, err
 }
+
+// Repair fits each queue's ledger to the records that the store has. Call it on
+// a salvaged store, where a ledger that is ahead would hide the next records added.
+func Repair(ctx context.Context, store *kv.Store) error {
+	return store.Transact(ctx, func(snapshot *kv.Snapshot, batch *kv.Batch) error {
+		return eachQueue(snapshot, func(_ string, state *state) error { return state.save(batch) })
+	})
+}

@@ -31,11 +31,19 @@ type Queue struct {
 
 // Open returns the queue of that name. It checks the name and reads nothing.
 func Open(store *kv.Store, name string) (*Queue, error) {
-	if name == "" || len(strings.TrimSuffix(name, DeadSuffix)) > MaxName ||
-		!utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return nil, kv.Invalidf("queue %.60q: a name is 1 to %d bytes of UTF-8 text without control characters", name, MaxName)
+	if err := CheckName(name); err != nil {
+		return nil, err
 	}
 	return &Queue{store: store, name: name, stream: streamPrefix + name, maxData: store.Traits().MaxValue}, nil
+}
+
+// CheckName returns a [kv.ErrInvalid] unless a queue can have that name.
+func CheckName(name string) error {
+	if name == "" || len(strings.TrimSuffix(name, DeadSuffix)) > MaxName ||
+		!utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return kv.Invalidf("%.60q cannot name a queue, which takes 1 to %d bytes of UTF-8 text without control characters", name, MaxName)
+	}
+	return nil
 }
 
 // Name returns the queue's name.
@@ -103,28 +111,34 @@ type Stat struct {
 }
 
 // Stats describes every queue that has ever held a record, sorted by name.
-func Stats(snapshot *kv.Snapshot) ([]Stat, error) {
+func Stats(snapshot *kv.Snapshot) (stats []Stat, err error) {
+	err = eachQueue(snapshot, func(name string, state *state) error {
+		oldest, err := state.oldest()
+		stats = append(stats, Stat{Name: name, Len: state.len(), Oldest: oldest})
+		return err
+	})
+	return stats, err
+}
+
+func eachQueue(snapshot *kv.Snapshot, visit func(name string, state *state) error) error {
 	streams, err := snapshot.Streams()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var stats []Stat
 	for _, stream := range streams {
 		name, isQueue := strings.CutPrefix(stream, streamPrefix)
 		if !isQueue {
 			continue
 		}
 		state, err := loadState(snapshot, stream)
-		if err != nil {
-			return nil, err
+		if err == nil {
+			err = visit(name, state)
 		}
-		oldest, err := state.oldest()
 		if err != nil {
-			return nil, err
+			return err
 		}
-		stats = append(stats, Stat{Name: name, Len: state.len(), Oldest: oldest})
 	}
-	return stats, nil
+	return nil
 }
 
 func (q *Queue) read(ctx context.Context, read func(*state) error) error {

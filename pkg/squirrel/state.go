@@ -29,16 +29,17 @@ func loadState(snapshot *kv.Snapshot, stream string) (*state, error) {
 	if found {
 		s.stored = value.Bytes
 	}
-	if found && !s.decode(s.stored) || s.next > s.tail || s.floor() < extent.Head {
-		return nil, fmt.Errorf("%w: the ledger of %s does not fit its records", kv.ErrDamaged, stream)
+	if found && !s.decode(s.stored) {
+		return nil, fmt.Errorf("%w: the ledger of %s is malformed", kv.ErrDamaged, stream)
 	}
+	s.clamp(extent.Head, s.tail)
 	return s, nil
 }
 
 // save adds the ledger to the batch if it has changed, and trims what it no longer needs.
 func (s *state) save(batch *kv.Batch) error {
 	key, encoded := ledgerKey(s.stream), s.encode()
-	if bytes.Equal(encoded, s.stored) || s.next == 0 {
+	if bytes.Equal(encoded, s.stored) || s.stored == nil && s.next == 0 {
 		return nil
 	}
 	_ = batch.IfUnchanged(kv.Meta, key, kv.Text(s.stored), s.stored != nil) // an error sticks to the batch

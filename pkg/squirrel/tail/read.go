@@ -15,13 +15,23 @@ import (
 // A Reader takes a scan's lines. An error from one of its functions ends the reading.
 type Reader struct {
 	// Line takes a line, without its "\n" and valid during the call. If it
-	// fails the line is not taken, and a [kv.ErrInvalid] gets its file and number.
+	// fails the line is not taken, and a [kv.ErrInvalid] becomes a [*LineError].
 	Line func(line []byte) error
 	// Start, if set, sees the first bytes of each file that has lines to take.
 	Start func(head []byte, path string) error
 	// MaxLine, unless zero, lowers the limit of 64 MiB. A longer line is skipped and reported as lost.
 	MaxLine int
 }
+
+// A LineError says which line a [Reader] found invalid.
+type LineError struct {
+	Path   string
+	Number int
+	Err    error
+}
+
+func (e *LineError) Error() string { return fmt.Sprintf("%s line %d: %v", e.Path, e.Number, e.Err) }
+func (e *LineError) Unwrap() error { return e.Err }
 
 // Read hands over the new lines, oldest first. A last line without its "\n"
 // waits until it has one, or until its file can no longer be written to.
@@ -78,7 +88,7 @@ func (s *Scan) readFile(ctx context.Context, f *file, reader Reader) error {
 	}
 	switch {
 	case errors.Is(stopped, kv.ErrInvalid):
-		return fmt.Errorf("%s line %d: %w", f.path, f.lineNumber(), stopped)
+		return &LineError{Path: f.path, Number: f.lineNumber(), Err: stopped}
 	case stopped != nil:
 		return stopped
 	case isFault(err):
@@ -142,42 +152,6 @@ func (s *Scan) seal() {
 }
 
 func lastWindow(data []byte) []byte { return data[max(len(data)-window, 0):] }
-
-// skipHole passes the NULs that stand for what was truncated, where a writer has kept its own offset.
-func (s *Scan) skipHole(f *file) error {
-	return s.skipUntil(f, func(data []byte) (int, bool) {
-		rest := bytes.TrimLeft(data, "\x00")
-		return len(data) - len(rest), len(rest) > 0
-	})
-}
-
-// skipLine passes one line, or returns io.EOF and stays if its end may yet come.
-func (s *Scan) skipLine(f *file) error {
-	offset, recent := f.Offset, bytes.Clone(s.recent)
-	err := s.skipUntil(f, func(data []byte) (int, bool) {
-		line, _, whole := bytes.Cut(data, []byte{'\n'})
-		return min(len(line)+1, len(data)), whole
-	})
-	if err == nil || errors.Is(err, io.EOF) && f.final {
-		return nil
-	}
-	f.Offset, s.recent = offset, recent
-	return err
-}
-
-// skipUntil advances by as much of each piece of content as cut says, until it is done.
-func (s *Scan) skipUntil(f *file, cut func([]byte) (size int, done bool)) error {
-	content, err := f.content(f.Offset)
-	for buffer := make([]byte, 64<<10); err == nil; {
-		var n int
-		n, err = content.Read(buffer)
-		size, done := cut(buffer[:n])
-		if s.advance(buffer[:size]); done {
-			return nil
-		}
-	}
-	return err
-}
 
 // lineNumber returns the number of the line at the file's offset.
 func (f *file) lineNumber() int {

@@ -1,0 +1,162 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"lvl/pkg/sink"
+	"lvl/pkg/squirrel"
+	"lvl/pkg/squirrel/tail"
+)
+
+func logAddCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "add",
+		Usage:     "add a record, the lines of stdin, or a log file's new lines",
+		ArgsUsage: "[DATA]",
+		Description: describe(`With DATA, stores one record and prints its id. Without, each line of stdin is a record, byte for byte.
+With --file, each line that the file has gained since the last run is, through any rotations.`,
+			`id=$(lvl log add '{"job":"backup"}'); lvl log add --parent "$id" finished`,
+			`app 2>&1 | lvl log add --queue app`,
+			`lvl log add --file /var/log/app.log --to https://logs.example.com/ingest`),
+		Flags: logFlags(slices.Concat(typingFlags(), []cli.Flag{
+			checkedFlag("parent", "", "make the record `ID` the parent", func(text string) (string, error) {
+				_, err := squirrel.ParseID(text)
+				return text, err
+			}),
+			boolFlag("ids", "print each line's id once it is stored"),
+			numberFlag("chunk", 0, 1, "commit every `N` lines, and ship N at a time (default: commit by size, ship 100)"),
+			nameFlag("file", "take the new lines of the log file `PATH`"),
+			boolFlag("follow", "with --file, go on as lines are written"),
+			boolFlag("backlog", "on a file's first run, take its rotated files too"),
+			nameFlag("rotated-dir", "look for the file's rotations in `DIR` too"),
+			nameFlag("exec", "also ship each full chunk that waits to the command `CMD`"),
+			formatFlag(),
+		}, shippingFlags())...),
+		Action: action(0, 1, runLogAdd),
+	}
+}
+
+func runLogAdd(c *call) error {
+	add, err := c.adding()
+	if err != nil {
+		return err
+	}
+	var argv []string
+	if c.IsSet("exec") {
+		argv = []string{c.String("exec")}
+	}
+	to, err := c.shipper(argv, os.Stderr) // stdout is for ids
+	if err != nil {
+		return err
+	}
+	queue, err := c.queue(creating)
+	if err != nil {
+		return err
+	}
+	// Stdin that was not read to its end is no success, so there a signal stays fatal.
+	if c.IsSet("file") || to != nil && len(c.args()) == 1 {
+		c.stopOnSignals()
+	}
+	options := c.writerOptions()
+	if to == nil {
+		return add(queue, options)
+	}
+	var finish func() error
+	ctx, stop := sink.WithStop(c.ctx)
+	options.OnCommit, finish = to.shipFullChunks(ctx, queue, options.Chunk)
+	if err = add(queue, options); to.follow {
+		stop() // endless retries must not hide why the adding ended
+	}
+	return cmp.Or(err, finish())
+}
+
+// adding checks the flags, and returns the way of adding that they ask for.
+func (c *call) adding() (func(*squirrel.Queue, squirrel.WriterOptions) error, error) {
+	typed, err := c.typing()
+	err = cmp.Or(err, c.onlyWith(c.IsSet("file"), "--file", "follow", "backlog", "rotated-dir"),
+		c.onlyWith(c.IsSet("exec") || c.IsSet("to"), "--exec or --to", "format"))
+	switch {
+	case err != nil:
+		return nil, err
+	case c.IsSet("file") && len(c.args()) > 0:
+		return nil, c.usagef("give DATA or --file, not both")
+	case c.IsSet("file"):
+		return c.addFile, nil
+	case len(c.args()) == 0:
+		return c.addStdin, nil
+	}
+	data, err := typed([]byte(c.args()[0]))
+	return func(queue *squirrel.Queue, options squirrel.WriterOptions) error {
+		id, err := queue.Add(c.ctx, data, options.Parent)
+		if err == nil {
+			err = cmp.Or(c.out.printf("%s\n", id), c.out.Flush())
+		}
+		return err
+	}, err
+}
+
+func (c *call) writerOptions() squirrel.WriterOptions {
+	options := squirrel.WriterOptions{Chunk: c.Uint64("chunk")}
+	if c.IsSet("parent") {
+		options.Parent, _ = squirrel.ParseID(c.String("parent")) // the flag has checked it
+	}
+	if c.Bool("json") {
+		options.Typing = squirrel.JSON
+	} else if c.Bool("text") {
+		options.Typing = squirrel.Text
+	}
+	if c.Bool("ids") {
+		options.OnIDs = c.idPrinter()
+	}
+	return options
+}
+
+// idPrinter has an output of its own, whose failure waits for the end of the
+// command: a reader of ids that goes away must not stop the adding.
+func (c *call) idPrinter() func([]squirrel.ID) {
+	out := newOutput()
+	c.atEnd(out.Flush)
+	return func(ids []squirrel.ID) {
+		for _, id := range ids {
+			_, _ = out.Write(append(id.Append(out.AvailableBuffer()), '\n'))
+		}
+		_ = out.Flush()
+	}
+}
+
+func (c *call) addStdin(queue *squirrel.Queue, options squirrel.WriterOptions) error {
+	// The lines that were read before a signal are still stored.
+	writer := queue.NewWriter(context.WithoutCancel(c.ctx), options)
+	defer writer.Close()
+	err := writer.AddLines(c.stdin("lines", writer.Flush), "stdin")
+	switch {
+	case err == nil:
+		return nil
+	case writer.Stored() == 0:
+		return fmt.Errorf("%w; nothing was added", err)
+	}
+	return fmt.Errorf("%w; only the first %s added", err, recordsText(writer.Stored(), "was", "were"))
+}
+
+func (c *call) addFile(queue *squirrel.Queue, options squirrel.WriterOptions) error {
+	_, err := queue.AddFile(c.ctx, c.String("file"), squirrel.FileOptions{
+		WriterOptions: options,
+		Options:       tail.Options{RotatedDir: c.String("rotated-dir"), Backlog: c.Bool("backlog")},
+		Follow:        c.Bool("follow"),
+		Warn:          warn,
+	})
+	if _, lost := errors.AsType[*tail.LostError](err); lost {
+		return fmt.Errorf("%w; the other lines were added", err)
+	}
+	if _, bad := errors.AsType[*tail.LineError](err); bad {
+		return fmt.Errorf("%w; the lines before it were added, and a run without --json takes the rest", err)
+	}
+	return unlessStopped(err)
+}

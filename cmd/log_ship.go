@@ -1,0 +1,160 @@
+package cmd
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"lvl/pkg/sink"
+	"lvl/pkg/squirrel"
+)
+
+// shippingFlags are the flags of a log command that can deliver to a command or a URL.
+func shippingFlags() []cli.Flag {
+	return append([]cli.Flag{nameFlag("to", "POST each chunk to `URL`")}, sinkFlags(10*time.Minute)...)
+}
+
+// A shipper delivers chunks to a command or a URL, for one goroutine at a time.
+type shipper struct {
+	squirrel.Sink
+	follow bool
+	parked uint64
+	cause  error // of the latest parking
+}
+
+// shipper returns the sink that argv or --to names, or nil if there is none. A command's stdout goes to childOut.
+func (c *call) shipper(argv []string, childOut *os.File) (*shipper, error) {
+	posts, runs := c.IsSet("to"), len(argv) > 0
+	if posts && runs {
+		return nil, c.usagef("give a command or --to, not both")
+	}
+	policy, err := c.sinkPolicy()
+	err = cmp.Or(c.onlyWith(posts, "--to", "header"),
+		c.onlyWith(posts || runs, "a command or --to", "retries", "retry-delay", "timeout", "reject", "on-fail"), err)
+	if err != nil || !posts && !runs {
+		return nil, err
+	}
+	var send func(context.Context, []byte) error
+	if posts {
+		send, err = c.poster()
+	} else {
+		send, err = c.runner(argv, childOut)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var body []byte
+	s, format := &shipper{follow: c.Bool("follow")}, c.format()
+	s.Sink = squirrel.Sink{Policy: policy, OnPark: s.notePark, Send: func(ctx context.Context, chunk []squirrel.Record) error {
+		body = format.Append(body[:0], chunk)
+		return send(ctx, body)
+	}}
+	return s, nil
+}
+
+func (c *call) poster() (func(context.Context, []byte) error, error) {
+	header, err := c.sinkHeader()
+	if err != nil {
+		return nil, err
+	}
+	endpoint, err := sink.NewEndpoint(c.String("to"), header)
+	contentType := c.format().ContentType()
+	return func(ctx context.Context, body []byte) error {
+		return endpoint.Post(ctx, contentType, bytes.NewReader(body), int64(len(body)))
+	}, err
+}
+
+func (c *call) runner(argv []string, childOut *os.File) (func(context.Context, []byte) error, error) {
+	command, err := sink.NewCommand(argv)
+	if err != nil {
+		return nil, err
+	}
+	c.atEnd(func() error { command.Close(); return nil })
+	var childErr io.Writer = os.Stderr
+	if stderr.terminal {
+		childErr = stderr // which clears the progress line first
+	}
+	return func(ctx context.Context, body []byte) error {
+		return command.Run(ctx, sink.Run{Stdin: bytes.NewReader(body), Stdout: childOut, Stderr: childErr})
+	}, nil
+}
+
+func (s *shipper) notePark(parked []squirrel.Record, cause error) {
+	s.parked, s.cause = s.parked+uint64(len(parked)), cause
+	if s.follow { // the summary may be a long way off
+		warnf("%s parked, starting with %s: %v", recordsText(uint64(len(parked)), "was", "were"), parked[0].ID, cause)
+	}
+}
+
+// drain returns nil for a drain that parked records: see parkedError.
+func (s *shipper) drain(ctx context.Context, queue *squirrel.Queue, options squirrel.DrainOptions) error {
+	report, err := queue.Drain(ctx, s.Sink, options)
+	failure, failed := errors.AsType[*sink.Error](err)
+	if !failed || errors.Is(err, sink.ErrStopped) {
+		return drainEnded(queue, err)
+	}
+	var tries, parked string
+	if failure.Tries > 1 {
+		tries = fmt.Sprintf(" in %d tries", failure.Tries)
+	}
+	if s.parked > 0 {
+		parked = fmt.Sprintf(", and %s parked in %s%s", countText(s.parked), queue.Name(), squirrel.DeadSuffix)
+	}
+	return fmt.Errorf("chunk of %s not delivered%s: %w; %s%s", countText(failure.Items), tries, err, stillQueued(report), parked)
+}
+
+func (s *shipper) parkedError(queue *squirrel.Queue) error {
+	if s.parked == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s %w in the queue %s%s: %s; 'lvl log requeue -q %[3]s' puts parked records back",
+		recordsText(s.parked, "was", "were"), errParked, queue.Name(), squirrel.DeadSuffix, s.cause.Error())
+}
+
+// shipFullChunks ships beside a command that adds: after each poke, and at the
+// finish. A failure is only a warning, since the records are stored.
+func (s *shipper) shipFullChunks(ctx context.Context, queue *squirrel.Queue, chunk uint64) (poke func(), finish func() error) {
+	const restAfterFailure = 10 * time.Second
+	options := squirrel.DrainOptions{Limits: squirrel.Limits{Chunk: chunk}, FullOnly: true}
+	poked, finishing, finished := make(chan struct{}, 1), make(chan struct{}), make(chan struct{})
+	poke = func() {
+		select {
+		case poked <- struct{}{}:
+		default:
+		}
+	}
+	if s.follow {
+		poke() // chunks may wait already
+	}
+	go func() {
+		defer close(finished)
+		var rest <-chan time.Time
+		for wake, last := poked, false; !last; {
+			select {
+			case <-wake:
+			case <-rest:
+			case <-finishing:
+				if last = true; wake == nil { // it has only just failed
+					return
+				}
+			}
+			wake, rest = poked, nil
+			if err := s.drain(ctx, queue, options); err != nil && ctx.Err() == nil {
+				warn(err)
+				wake, rest = nil, time.After(restAfterFailure)
+			}
+		}
+	}()
+	return poke, func() error {
+		close(finishing)
+		<-finished
+		return s.parkedError(queue)
+	}
+}
