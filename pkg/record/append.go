@@ -2,8 +2,11 @@ package record
 
 import (
 	"encoding/base64"
+	"encoding/binary"
+	"slices"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -69,28 +72,45 @@ func AppendValue(dst []byte, value kv.Value) (out []byte, encoded bool) {
 }
 
 func appendString(dst, text []byte) (out []byte, encoded bool) {
-	if !outgrowsRecord(text) {
-		if quoted, err := jsontext.AppendQuote(dst, text); err == nil {
-			return quoted, false
-		}
+	if isPlain(text) {
+		return append(append(append(dst, '"'), text...), '"'), false
+	}
+	if size := escapedSize(text); size <= maxEncodedValue && utf8.Valid(text) {
+		dst, _ = jsontext.AppendQuote(slices.Grow(dst, size+2), text) // it fails only on invalid UTF-8
+		return dst, false
 	}
 	return append(base64.StdEncoding.AppendEncode(append(dst, '"'), text), '"'), true
 }
 
-// outgrowsRecord reports whether escapes would make text too long to read back.
-func outgrowsRecord(text []byte) bool {
-	const longestEscape = len(`\u0000`)
-	if len(text) <= maxEncodedValue/longestEscape {
-		return false
+// isPlain reports whether text is ASCII that needs no escape. It tests eight bytes at a time.
+func isPlain(text []byte) bool {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	for ; len(text) >= 8; text = text[8:] {
+		// A subtraction sets a high bit only where a byte is below what is subtracted.
+		word := binary.LittleEndian.Uint64(text)
+		if (word|(word-ones*' ')|((word^ones*'"')-ones)|((word^ones*'\\')-ones))&highBits != 0 {
+			return false
+		}
 	}
+	for _, b := range text {
+		if b < ' ' || b >= utf8.RuneSelf || b == '"' || b == '\\' {
+			return false
+		}
+	}
+	return true
+}
+
+// escapedSize returns the most that text takes between quotes. Control
+// characters can make a large value too long to be read back.
+func escapedSize(text []byte) int {
 	size := len(text)
 	for _, b := range text {
 		switch {
 		case b == '"', b == '\\', b == '\n', b == '\r', b == '\t':
 			size++
 		case b < ' ':
-			size += longestEscape - 1
+			size += len(`\u0000`) - 1
 		}
 	}
-	return size > maxEncodedValue
+	return size
 }

@@ -2,8 +2,6 @@ package record
 
 import (
 	"bytes"
-	"encoding/base64"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -46,8 +44,9 @@ func (p *parser) parse(object []byte) (*Record, error) {
 
 func (p *parser) parseKeyed(object []byte) error {
 	var key []byte
-	for name, value := range members(object) {
-		if string(p.unquote(name)) != p.KeyField {
+	object = p.compact(object)
+	for name, value := range p.members(object) {
+		if string(name) != p.KeyField {
 			continue
 		}
 		if key != nil {
@@ -64,14 +63,13 @@ func (p *parser) parseKeyed(object []byte) error {
 	default:
 		return kv.Invalidf("%q must be a string or a number to be a key, not %.40s", p.KeyField, key)
 	}
-	p.record.Key, p.record.Value = key, kv.Value{Bytes: p.compact(object), JSON: true}
+	p.record.Key, p.record.Value = key, kv.Value{Bytes: object, JSON: true}
 	return nil
 }
 
 func (p *parser) split(object []byte) error {
 	clear(p.raw[:])
-	for quoted, value := range members(object) {
-		name := p.unquote(quoted)
+	for name, value := range p.members(object) {
 		m, known := memberNamed(name)
 		if !known {
 			return kv.Invalidf("unknown member %.40q: a record has type, key, value and so on; to store whole objects, use --key FIELD", name)
@@ -178,55 +176,4 @@ func (p *parser) parseConditions() error {
 	want, err := p.value(memberIfValue, memberIfValueEncoding)
 	p.record.IfValue = append([]byte{}, want.Bytes...)
 	return err
-}
-
-// has reports whether a member is there and not null.
-func (p *parser) has(m member) bool { return p.raw[m] != nil && p.raw[m][0] != 'n' }
-
-func (p *parser) isWord(raw []byte, word string) bool {
-	text := p.unquote(raw)
-	return string(text) == word || strings.EqualFold(string(text), word)
-}
-
-// value reads a member that may be in base64. An absent one gives the zero value.
-func (p *parser) value(m, encoding member) (kv.Value, error) {
-	raw, encoded := p.raw[m], p.has(encoding)
-	switch {
-	case encoded && !p.isWord(p.raw[encoding], "base64"):
-		return kv.Value{}, kv.Invalidf(`%q can only be "base64", not %.40s`, encoding, p.raw[encoding])
-	case encoded && (raw == nil || raw[0] != '"'):
-		return kv.Value{}, kv.Invalidf("with %q, %q must be a string", encoding, m)
-	case raw == nil:
-		return kv.Value{}, nil
-	case raw[0] != '"':
-		return kv.Value{Bytes: p.compact(raw), JSON: true}, nil
-	case !encoded:
-		return kv.Text(p.unquote(raw)), nil
-	}
-	text := p.unquote(raw)
-	start := len(p.scratch)
-	var err error
-	if p.scratch, err = base64.StdEncoding.AppendDecode(p.scratch, text); err != nil {
-		return kv.Value{}, kv.Invalidf("%q is not base64: %w", m, err)
-	}
-	return kv.Text(p.scratch[start:]), nil
-}
-
-// unquote returns the text of a string, and any other JSON as it is.
-func (p *parser) unquote(raw []byte) []byte {
-	switch {
-	case raw[0] != '"':
-		return raw
-	case bytes.IndexByte(raw, '\\') < 0:
-		return raw[1 : len(raw)-1]
-	}
-	start := len(p.scratch)
-	p.scratch, _ = jsontext.AppendUnquote(p.scratch, raw) // the decoder has validated it
-	return p.scratch[start:]
-}
-
-func (p *parser) compact(raw []byte) []byte {
-	start := len(p.scratch)
-	p.scratch = appendCompact(p.scratch, raw)
-	return p.scratch[start:]
 }

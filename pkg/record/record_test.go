@@ -128,3 +128,17 @@ func FuzzEach(f *testing.F) {
 		}
 	})
 }
+
+func TestEveryByteIsEscapedAtEveryPosition(t *testing.T) {
+	for b := range 256 {
+		for at := range 9 {
+			text := []byte("123456789")
+			text[at] = byte(b)
+			printed, encoded := record.AppendValue(nil, kv.Text(text))
+			var back string
+			if err := json.Unmarshal(printed, &back); err != nil || encoded != (b >= 0x80) || !encoded && back != string(text) {
+				t.Fatalf("%q was printed as %s", text, printed)
+			}
+		}
+	}
+}

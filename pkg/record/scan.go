@@ -28,15 +28,18 @@ func skipString(json []byte, start int) int {
 	}
 }
 
-// skipValue returns the position after the member's value that begins at start.
-func skipValue(json []byte, start int) int {
+// skipValue returns the position after the member's value that begins at start,
+// and whether there is white space to remove from it.
+func skipValue(json []byte, start int) (end int, spaced bool) {
 	for at, depth := start, 0; ; {
 		switch b := json[at]; {
 		case b == '"':
 			at = skipString(json, at)
 			continue
 		case depth == 0 && (b == ',' || b == '}' || isSpace(b)):
-			return at
+			return at, spaced
+		case isSpace(b):
+			spaced = true
 		case b == '{' || b == '[':
 			depth++
 		case b == '}' || b == ']':
@@ -46,8 +49,8 @@ func skipValue(json []byte, start int) int {
 	}
 }
 
-// members yields the quoted name and the value of each member of an object.
-func members(object []byte) iter.Seq2[[]byte, []byte] {
+// members yields the text of each name in an object, and its value without white space.
+func (p *parser) members(object []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, value []byte) bool) {
 		for at := 1; ; {
 			for object[at] == ',' || isSpace(object[at]) {
@@ -60,28 +63,37 @@ func members(object []byte) iter.Seq2[[]byte, []byte] {
 			for at += len(name); object[at] == ':' || isSpace(object[at]); {
 				at++
 			}
-			value := object[at:skipValue(object, at)]
-			if at += len(value); !yield(name, value) {
+			end, spaced := skipValue(object, at)
+			value := object[at:end]
+			if spaced {
+				value = p.compact(value)
+			}
+			if at = end; !yield(p.unquote(name), value) {
 				return
 			}
 		}
 	}
 }
 
-// appendCompact appends json without its white space.
-func appendCompact(dst, json []byte) []byte {
-	start := 0
-	for at := 0; at < len(json); {
-		switch b := json[at]; {
-		case b == '"':
+// findSpace returns the position of the first white space outside a string, or len(json).
+func findSpace(json []byte) (at int) {
+	for at < len(json) && !isSpace(json[at]) {
+		if json[at] == '"' {
 			at = skipString(json, at)
-		case isSpace(b):
-			dst = append(dst, json[start:at]...)
-			at++
-			start = at
-		default:
+		} else {
 			at++
 		}
 	}
-	return append(dst, json[start:]...)
+	return at
+}
+
+// appendCompact appends json without its white space.
+func appendCompact(dst, json []byte) []byte {
+	for {
+		at := findSpace(json)
+		if dst = append(dst, json[:at]...); at == len(json) {
+			return dst
+		}
+		json = json[at+1:]
+	}
 }
