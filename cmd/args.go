@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
-	"github.com/xrash/smetrics"
 
 	"lvl/pkg/kv"
 )
@@ -40,11 +39,7 @@ func parseLine(root *cli.Command, words []string) (*commandLine, error) {
 	command := line.command
 	switch {
 	case command.Action == nil && len(line.args) > 0:
-		var names []string
-		for _, sub := range command.VisibleCommands() {
-			names = append(names, sub.Name)
-		}
-		return nil, usageError(command, "unknown command %.40q%s", line.args[0], suggest(line.args[0], names, ""))
+		return nil, usageError(command, "%w", unknownCommand(command, line.args[0]))
 	case line.help:
 		return line, nil
 	case line.err != nil:
@@ -155,32 +150,6 @@ func flagNamed(flags []cli.Flag, name string) cli.Flag {
 func takesValue(flag cli.Flag) bool {
 	_, isSwitch := flag.(*cli.BoolFlag)
 	return !isSwitch
-}
-
-func unknownFlag(flags []cli.Flag, spelled string) error {
-	var names []string
-	for _, flag := range flags {
-		names = append(names, flag.Names()[0])
-	}
-	hint := cmp.Or(suggest(strings.TrimLeft(spelled, "-"), names, "--"), " (put -- before an argument that starts with a dash)")
-	return fmt.Errorf("unknown flag %.40s%s", spelled, hint)
-}
-
-// suggest names the choice that a typo is closest to, if any is close.
-func suggest(typo string, choices []string, prefix string) (hint string) {
-	typo = strings.ToLower(fmt.Sprintf("%.40s", typo))
-	closest := max(2, len(typo)/2) + 1
-	for _, choice := range choices {
-		// With these costs, a swap of two letters is as near as one wrong letter.
-		distance := smetrics.WagnerFischer(typo, choice, 1, 1, 2)
-		if len(typo) > 2 && (strings.HasPrefix(choice, typo) || strings.HasPrefix(typo, choice)) {
-			distance = min(distance, 2)
-		}
-		if distance < closest {
-			closest, hint = distance, " (did you mean "+prefix+choice+"?)"
-		}
-	}
-	return hint
 }
 
 func usageError(command *cli.Command, format string, args ...any) error {

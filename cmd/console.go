@@ -3,6 +3,7 @@ package cmd
 import (
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/fatih/color"
 	"golang.org/x/term"
@@ -14,33 +15,25 @@ var stderr = newConsole()
 // A console is stderr, with a status line that gives way to any other output.
 type console struct {
 	terminal bool
+	colored  atomic.Bool
 
 	mu        sync.Mutex
-	colored   bool
 	hasStatus bool
+	midLine   bool // the last output left a line open, which a status would erase
 }
 
 const eraseLine = "\r\x1b[K"
 
 func newConsole() *console {
-	terminal := isTerminal(os.Stderr)
-	return &console{terminal: terminal, colored: wantsColor("auto", terminal)}
+	s := &console{terminal: isTerminal(os.Stderr)}
+	s.setColor("auto")
+	return s
 }
 
-func (s *console) setColor(when string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.colored = wantsColor(when, s.terminal)
-}
+func (s *console) setColor(when string) { s.colored.Store(wantsColor(when, s.terminal)) }
 
 func (s *console) printLine(tint color.Attribute, label, text string) {
-	_, _ = s.Write([]byte(paint(s.isColored(), tint, label) + " " + text + "\n"))
-}
-
-func (s *console) isColored() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.colored
+	_, _ = s.Write([]byte(paint(s.colored.Load(), tint, label) + " " + text + "\n"))
 }
 
 // Write passes on output, such as a child's, without mixing it into the status line.
@@ -52,6 +45,9 @@ func (s *console) writeTo(file *os.File, p []byte) (int, error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.erase()
+		if len(p) > 0 {
+			s.midLine = p[len(p)-1] != '\n'
+		}
 	}
 	return file.Write(p)
 }
@@ -65,6 +61,9 @@ func (s *console) setStatus(text string) {
 	defer s.mu.Unlock()
 	if text == "" {
 		s.erase()
+		return
+	}
+	if s.midLine || inBackground(os.Stderr) {
 		return
 	}
 	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && 1 < width && width <= len(text) {

@@ -16,7 +16,7 @@ import (
 func dieOf(fatal syscall.Signal) {
 	signal.Reset(fatal)
 	if !signal.Ignored(fatal) && syscall.Kill(os.Getpid(), fatal) == nil {
-		time.Sleep(time.Second) // delivery may be to another thread
+		time.Sleep(200 * time.Millisecond) // delivery may be to another thread
 	}
 	os.Exit(128 + int(fatal))
 }
@@ -29,4 +29,10 @@ func awaitHangup(file *os.File) bool {
 			return fds[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0
 		}
 	}
+}
+
+// inBackground reports whether another job has the terminal.
+func inBackground(terminal *os.File) bool {
+	foreground, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
+	return err == nil && foreground != syscall.Getpgrp()
 }

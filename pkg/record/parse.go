@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -152,7 +153,8 @@ func (p *parser) parseExpiry() error {
 		}
 		p.record.Value.Expires = p.Now().Add(length)
 	case expires:
-		at, err := time.Parse(time.RFC3339, string(p.unquote(p.raw[memberExpires])))
+		// RFC 3339 allows a space for the T, as date(1) writes it.
+		at, err := time.Parse(time.RFC3339, strings.Replace(string(p.unquote(p.raw[memberExpires])), " ", "T", 1))
 		if err != nil || at.Unix() < 0 || at.UTC().Year() > 9999 {
 			return kv.Invalidf(`"expires" must be a time since 1970 such as "2030-01-02T15:04:05Z", not %.40s`, p.raw[memberExpires])
 		}

@@ -1,0 +1,69 @@
+package cmd
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+	"github.com/xrash/smetrics"
+)
+
+func unknownCommand(parent *cli.Command, word string) error {
+	var names []string
+	meant := habit(word)
+	for _, command := range parent.VisibleCommands() {
+		names = append(names, command.Name)
+		if command.Command(word) != nil && meant == "" {
+			meant = command.Name + " " + word
+		}
+	}
+	hint := suggest(word, names, "")
+	if meant != "" && parent.HelpName == parent.Name {
+		hint = didYouMean(meant)
+	}
+	return fmt.Errorf("unknown command %.40q%s", redact(word), hint)
+}
+
+// habit returns lvl's word for a command that other tools have taught.
+func habit(word string) string {
+	switch word {
+	case "set":
+		return "put"
+	case "rm", "remove":
+		return "del"
+	case "ls", "keys", "scan":
+		return "list"
+	case "version":
+		return "--version"
+	}
+	return ""
+}
+
+func didYouMean(words string) string { return " (did you mean " + words + "?)" }
+
+func unknownFlag(flags []cli.Flag, spelled string) error {
+	var names []string
+	for _, flag := range flags {
+		names = append(names, flag.Names()[0])
+	}
+	hint := cmp.Or(suggest(strings.TrimLeft(spelled, "-"), names, "--"), " (put -- before an argument that starts with a dash)")
+	return fmt.Errorf("unknown flag %.40s%s", spelled, hint)
+}
+
+// suggest names the choice that a typo is closest to, if any is close.
+func suggest(typo string, choices []string, prefix string) (hint string) {
+	typo = strings.ToLower(fmt.Sprintf("%.40s", typo))
+	closest := max(2, len(typo)/2) + 1
+	for _, choice := range choices {
+		// With these costs, a swap of two letters is as near as one wrong letter.
+		distance := smetrics.WagnerFischer(typo, choice, 1, 1, 2)
+		if len(typo) > 2 && (strings.HasPrefix(choice, typo) || strings.HasPrefix(typo, choice)) {
+			distance = min(distance, 2)
+		}
+		if distance < closest {
+			closest, hint = distance, didYouMean(prefix+choice)
+		}
+	}
+	return hint
+}
