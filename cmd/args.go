@@ -45,7 +45,7 @@ func parseLine(root *cli.Command, words []string) (*commandLine, error) {
 	case line.err != nil:
 		return nil, usageError(command, "%w", line.err)
 	case command.Action == nil && !line.version:
-		return nil, usageError(command, "missing command")
+		return nil, usageError(command, "missing command, one of: %s", strings.Join(commandNames(command), ", "))
 	}
 	return line, nil
 }

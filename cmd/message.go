@@ -45,7 +45,7 @@ func oneLine(err error) string {
 }
 
 func say(tint color.Attribute, label, text string) {
-	stderr.printLine(tint, label, string(appendEscaped(nil, []byte(redact(text)), "")))
+	stderr.printLine(tint, label, printable(redact(text)))
 }
 
 // redact hides the password of each URL in text. It also works on URLs that do not parse.

@@ -22,7 +22,7 @@ type output struct {
 	*bufio.Writer
 	terminal, colored bool
 	terminator        byte // of records and items
-	scratch           []byte
+	scratch, escaped  []byte
 }
 
 func newOutput() *output {
@@ -61,7 +61,8 @@ func (o *output) printf(format string, args ...any) error {
 // data writes stored bytes: exactly, unless a terminal would obey them. Line breaks and tabs stay.
 func (o *output) data(data []byte) error {
 	if o.terminal {
-		data = appendEscaped(nil, data, "\n\t")
+		o.escaped = appendEscaped(o.escaped[:0], data, "\n\t")
+		data = o.escaped
 	}
 	_, err := o.Write(data)
 	return err

@@ -89,7 +89,6 @@ func (s *storeStat) json() []byte {
 
 func (s *storeStat) printTable(out *output, now time.Time) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	safe := func(text string) []byte { return appendEscaped(nil, []byte(text), "") }
 	fmt.Fprintf(table, "size\t%s\nseq\t%d\nfeed\t%s kept, for %s or up to %s\n", sizeText(s.bytes), s.feed.Tail.Seq,
 		countText(s.feed.Tail.Seq-s.feed.Head), durationText(s.retention.Age), sizeText(int64(s.retention.Bytes)))
 	if len(s.queues) > 0 {
@@ -100,7 +99,7 @@ func (s *storeStat) printTable(out *output, now time.Time) error {
 		if queue.Len > 0 {
 			oldest = durationText(max(now.Sub(time.UnixMicro(queue.Oldest)), 0).Round(time.Second)) + " ago"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\n", safe(queue.Name), countText(queue.Len), oldest)
+		fmt.Fprintf(table, "%s\t%s\t%s\n", printable(queue.Name), countText(queue.Len), oldest)
 	}
 	if len(s.consumers) > 0 {
 		fmt.Fprint(table, "\nCONSUMER\tSINCE\tLAG\n")
@@ -108,9 +107,9 @@ func (s *storeStat) printTable(out *output, now time.Time) error {
 	for _, consumer := range s.consumers {
 		var note string
 		if consumer.HoldsFeed {
-			note = "  " + paint(out.colored, color.FgYellow, fmt.Sprintf("holds the feed back; if it is retired: lvl consumers rm %s", safe(consumer.Name)))
+			note = "  " + paint(out.colored, color.FgYellow, "holds the feed back; if it is retired: lvl consumers rm "+printable(consumer.Name))
 		}
-		fmt.Fprintf(table, "%s\t%.20s\t%s%s\n", safe(consumer.Name), safe(string(consumer.Since)), countText(consumer.Lag), note)
+		fmt.Fprintf(table, "%s\t%.20s\t%s%s\n", printable(consumer.Name), printable(string(consumer.Since)), countText(consumer.Lag), note)
 	}
 	return table.Flush()
 }

@@ -10,19 +10,24 @@ import (
 )
 
 func unknownCommand(parent *cli.Command, word string) error {
-	var names []string
 	meant := habit(word)
 	for _, command := range parent.VisibleCommands() {
-		names = append(names, command.Name)
 		if command.Command(word) != nil && meant == "" {
 			meant = command.Name + " " + word
 		}
 	}
-	hint := suggest(word, names, "")
+	hint := suggest(word, commandNames(parent), "")
 	if meant != "" && parent.HelpName == parent.Name {
 		hint = didYouMean(meant)
 	}
 	return fmt.Errorf("unknown command %.40q%s", redact(word), hint)
+}
+
+func commandNames(parent *cli.Command) (names []string) {
+	for _, command := range parent.VisibleCommands() {
+		names = append(names, command.Name)
+	}
+	return names
 }
 
 // habit returns lvl's word for a command that other tools have taught.

@@ -32,6 +32,9 @@ func appendEscaped(dst, data []byte, keep string) []byte {
 	return dst
 }
 
+// printable returns text as one line that is safe for a terminal.
+func printable(text string) string { return string(appendEscaped(nil, []byte(text), "")) }
+
 func paint(enabled bool, tint color.Attribute, text string) string {
 	if !enabled {
 		return text

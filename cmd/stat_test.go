@@ -1,0 +1,30 @@
+package cmd
+
+import (
+	"bufio"
+	"strings"
+	"testing"
+	"time"
+
+	"lvl/pkg/machine"
+)
+
+// The feed always keeps an hour, so no script can get a consumer to hold it back.
+func TestStatPointsOutAConsumerThatHoldsTheFeed(t *testing.T) {
+	stat := storeStat{consumers: []machine.Consumer{
+		{Name: "couch", Since: []byte(`"9-x"`)},
+		{Name: "old", Since: []byte("3"), Lag: 4210, HoldsFeed: true},
+	}}
+	const wantJSON = `{"seq":0,"bytes":0,"queues":{},"consumers":{"couch":{"since":"9-x","lag":0},"old":{"since":3,"lag":4210,"holdsFeed":true}}}`
+	if got := string(stat.json()); got != wantJSON {
+		t.Errorf("got %s", got)
+	}
+	var table strings.Builder
+	out := &output{Writer: bufio.NewWriter(&table)}
+	if err := stat.printTable(out, time.Now()); err != nil || out.Flush() != nil {
+		t.Fatal(err)
+	}
+	if got := table.String(); strings.Count(got, "holds the feed") != 1 || !strings.HasSuffix(got, "4,210  holds the feed back; if it is retired: lvl consumers rm old\n") {
+		t.Errorf("got\n%s", got)
+	}
+}
