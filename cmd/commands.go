@@ -27,5 +27,7 @@ func commands() []*cli.Command {
 		compactCommand(),
 		backupCommand(),
 		importCommand(),
+		completionCommand(),
+		completeCommand(),
 	}
 }
