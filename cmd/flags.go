@@ -24,7 +24,7 @@ func boolFlag(names, usage string) cli.Flag {
 	return &cli.BoolFlag{Name: all[0], Aliases: all[1:], Usage: usage, DisableDefaultText: true}
 }
 
-func stringFlag(names, preset, usage string) cli.Flag {
+func stringFlag(names, preset, usage string) cli.Flag { //nolint:unparam // the same shape as the other helpers
 	all := strings.Fields(names)
 	return &cli.StringFlag{Name: all[0], Aliases: all[1:], Value: preset, Usage: usage}
 }
