@@ -44,6 +44,7 @@ func (c *cursor) run(ctx context.Context) error {
 }
 
 func (c *cursor) start(ctx context.Context, snapshot *kv.Snapshot, requests []request) (err error) {
+	c.index = newIndex(requests)
 	if c.options.Since != nil {
 		return c.resume(ctx, snapshot, requests)
 	}

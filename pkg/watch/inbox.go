@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"lvl/pkg/kv"
@@ -14,6 +15,17 @@ type inbox struct {
 	failure  error // comes after the requests
 	wake     context.CancelFunc
 }
+
+func (b *inbox) add(r request) {
+	b.put(func() {
+		if len(b.requests) == cap(b.requests) { // append's own small steps would copy thousands of requests five times
+			b.requests = slices.Grow(b.requests, 2*len(b.requests))
+		}
+		b.requests = append(b.requests, r)
+	})
+}
+
+func (b *inbox) fail(err error) { b.put(func() { b.failure = err }) }
 
 // put makes a change to the inbox and ends a wait.
 func (b *inbox) put(change func()) {

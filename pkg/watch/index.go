@@ -1,12 +1,6 @@
 package watch
 
-import (
-	"encoding/binary"
-	"math/bits"
-	"slices"
-	"sort"
-	"strings"
-)
+import "slices"
 
 // An index says whether any of a changing set of spans holds a key.
 //
@@ -28,15 +22,30 @@ type edge struct {
 	step int
 }
 
-func newIndex() *index { return &index{keys: map[string]int{}, spans: map[span]int{}} }
+// newIndex returns an empty index with room for the requests.
+func newIndex(expected []request) *index {
+	keys := 0
+	for _, request := range expected {
+		if request.keys.single() {
+			keys++
+		}
+	}
+	spans := len(expected) - keys
+	return &index{keys: make(map[string]int, keys), spans: make(map[span]int, spans), fresh: make([]edge, 0, 2*spans)}
+}
+
+func (s span) single() bool {
+	n := len(s.start)
+	return len(s.end) == n+1 && s.end[n] == 0 && s.end[:n] == s.start
+}
 
 // update adds (+1) or drops (-1) one subscription. Dropping one that is not there does nothing.
 func (x *index) update(s span, step int) {
-	if n := len(s.start); len(s.end) == n+1 && s.end[n] == 0 && s.end[:n] == s.start {
+	if s.single() {
 		recount(x.keys, s.start, step)
 		return
 	}
-	if !recount(x.spans, s, step) {
+	if empty := s.end != "" && s.start >= s.end; empty || !recount(x.spans, s, step) {
 		return
 	}
 	if s.start == "" {
@@ -84,74 +93,8 @@ func (x *index) settle() {
 		edges = append(x.runs[last].edges, edges...)
 		x.runs = slices.Delete(x.runs, last, last+1)
 	}
-	slices.SortFunc(edges, func(a, b edge) int { return strings.Compare(a.key, b.key) })
-	kept := edges[:0]
-	for _, e := range edges {
-		if last := len(kept) - 1; last < 0 || kept[last].key != e.key {
-			kept = append(kept, e)
-		} else if kept[last].step += e.step; kept[last].step == 0 {
-			kept = kept[:last]
-		}
+	x.fresh = nil
+	if merged := newRun(edges); len(merged.edges) > 0 {
+		x.runs = append(x.runs, merged)
 	}
-	if x.fresh = nil; len(kept) > 0 {
-		x.runs = append(x.runs, newRun(kept))
-	}
-}
-
-// A run is sorted edges, laid out so that a search compares integers and rarely a key.
-type run struct {
-	edges  []edge
-	shared string   // the prefix of every edge
-	heads  []uint64 // the eight bytes of each edge after that
-	sums   []int    // sums[i] is the sum of the edges before i
-}
-
-func newRun(edges []edge) run {
-	first, last, n := edges[0].key, edges[len(edges)-1].key, 0
-	for n < min(len(first), len(last)) && first[n] == last[n] {
-		n++
-	}
-	r := run{edges: edges, shared: first[:n], heads: make([]uint64, len(edges)), sums: make([]int, len(edges)+1)}
-	for i, e := range edges {
-		r.heads[i], r.sums[i+1] = head([]byte(e.key[n:])), r.sums[i]+e.step
-	}
-	return r
-}
-
-func head(key []byte) uint64 {
-	if len(key) >= 8 {
-		return binary.BigEndian.Uint64(key)
-	}
-	var padded [8]byte
-	copy(padded[:], key)
-	return binary.BigEndian.Uint64(padded[:])
-}
-
-// sumThrough returns the sum of the edges at or below key.
-func (r *run) sumThrough(key []byte) int {
-	if n := len(r.shared); len(key) < n || string(key[:n]) != r.shared {
-		if string(key) < r.shared {
-			return 0
-		}
-		return r.sums[len(r.edges)]
-	}
-	wanted := head(key[len(r.shared):])
-	i := countBelow(r.heads, wanted)
-	// Edges with the same head are told apart by their keys. They are usually few, so gallop.
-	above := func(j int) bool { return j >= len(r.heads) || r.heads[j] != wanted || r.edges[j].key > string(key) }
-	stride := 1
-	for ; !above(i + stride - 1); stride *= 2 {
-		i += stride
-	}
-	return r.sums[i+sort.Search(stride-1, func(j int) bool { return above(i + j) })]
-}
-
-// countBelow is a binary search without branches, which random keys would mispredict at every step.
-func countBelow(sorted []uint64, limit uint64) int {
-	base := 0
-	for n := len(sorted); n > 0; n /= 2 {
-		_, below := bits.Sub64(sorted[base+n/2], limit, 0)
-		base += (n - n/2) & -int(below)
-	}
-	return base
 }

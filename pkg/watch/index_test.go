@@ -21,7 +21,7 @@ var anyKey = rapid.Custom(func(t *rapid.T) []byte {
 func TestIndexAgreesWithAScan(t *testing.T) {
 	bound := rapid.OneOf(anyKey, anyKey, anyKey, rapid.Just([]byte(nil)))
 	rapid.Check(t, func(t *rapid.T) {
-		x := newIndex()
+		x := newIndex(nil)
 		var held []kv.Range
 		t.Repeat(map[string]func(*rapid.T){
 			"add": func(t *rapid.T) {
@@ -53,7 +53,7 @@ func TestIndexAgreesWithAScan(t *testing.T) {
 
 func TestIndexStaysSmall(t *testing.T) {
 	const n = 10_000
-	x := newIndex()
+	x := newIndex(nil)
 	spanAt := func(i int) span { return spanOf(kv.Prefixed(fmt.Appendf(nil, "%d/", i*7919%n))) }
 	for i := range n {
 		x.update(spanAt(i), +1)

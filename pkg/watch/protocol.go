@@ -24,7 +24,7 @@ import (
 func (w *Watcher) Listen(r io.Reader, name string) error {
 	err := w.listen(input.NewLines(input.Decode(r), name))
 	if err != nil {
-		w.inbox.put(func() { w.inbox.failure = err })
+		w.inbox.fail(err)
 	}
 	return err
 }
@@ -78,7 +78,7 @@ func (p *parser) request(mayRemove bool) (s Subscription, remove bool, err error
 	switch {
 	case err != nil:
 	case token.Kind() == '"':
-		s = Key([]byte(token.String()))
+		s = Subscription{shape: shapeKey, first: bound{token.String(), true}}
 	case token.Kind() == '[':
 		s, err = p.between()
 	case token.Kind() == '{':
@@ -90,20 +90,18 @@ func (p *parser) request(mayRemove bool) (s Subscription, remove bool, err error
 }
 
 func (p *parser) between() (Subscription, error) {
-	var keys [3][]byte
+	var keys [3]bound
 	for count := 0; ; count++ {
 		token, err := p.decoder.ReadToken()
 		switch kind := token.Kind(); {
 		case err != nil:
 			return Subscription{}, err
-		case kind == ']' && count == 2:
-			return Between(keys[0], keys[1]), nil
-		case kind == ']' && count == 3:
-			return Between(keys[0], keys[1]).WithBackfill(keys[2]), nil
+		case kind == ']' && count >= 2:
+			return Subscription{first: keys[0], last: keys[1], above: keys[2], backfill: count == 3}, nil
 		case count == len(keys) || kind != '"' && kind != 'n':
 			return Subscription{}, errNoRange
 		case kind == '"':
-			keys[count] = []byte(token.String())
+			keys[count] = bound{token.String(), true}
 		}
 	}
 }
@@ -119,7 +117,7 @@ func (p *parser) object(mayRemove bool) (s Subscription, remove bool, err error)
 		if prefix, err = p.decoder.ReadToken(); err == nil && prefix.Kind() != '"' {
 			err = errors.New("a prefix must be a string")
 		} else if err == nil {
-			s = Prefix([]byte(prefix.String()))
+			s = Subscription{shape: shapePrefix, first: bound{prefix.String(), true}}
 		}
 	case name == "rm" && mayRemove:
 		remove = true

@@ -63,7 +63,7 @@ func (c *cursor) backfillUnchanged(ctx context.Context, snapshot *kv.Snapshot, r
 	next, stop := iter.Pull2(changed.All())
 	defer stop()
 
-	wanted, hull := newIndex(), ranges[0]
+	wanted, hull := newIndex(nil), ranges[0]
 	for _, keys := range ranges {
 		wanted.update(spanOf(keys), +1)
 		if bytes.Compare(keys.Start, hull.Start) < 0 {

@@ -8,10 +8,9 @@ import (
 
 // A Subscription names keys to watch. Make one with [Key], [Between] or [Prefix].
 type Subscription struct {
-	shape       shape
-	first, last []byte
-	backfill    bool
-	above       []byte
+	shape              shape
+	first, last, above bound
+	backfill           bool
 }
 
 type shape int
@@ -22,22 +21,36 @@ const (
 	shapePrefix
 )
 
+// A bound is a key, or else an open end.
+type bound struct {
+	key string
+	set bool
+}
+
+func boundOf(key []byte) bound { return bound{string(key), key != nil} }
+
 // Key subscribes to one key.
-func Key(key []byte) Subscription { return Subscription{shape: shapeKey, first: key} }
+func Key(key []byte) Subscription {
+	return Subscription{shape: shapeKey, first: bound{string(key), true}}
+}
 
 // Prefix subscribes to the keys that start with prefix.
-func Prefix(prefix []byte) Subscription { return Subscription{shape: shapePrefix, first: prefix} }
+func Prefix(prefix []byte) Subscription {
+	return Subscription{shape: shapePrefix, first: bound{string(prefix), true}}
+}
 
 // Between subscribes to the keys from first through last. A nil end is open.
-func Between(first, last []byte) Subscription { return Subscription{first: first, last: last} }
+func Between(first, last []byte) Subscription {
+	return Subscription{first: boundOf(first), last: boundOf(last)}
+}
 
 // WithBackfill asks first for the stored keys of s that are above a key, or for all of them if it is nil.
 func (s Subscription) WithBackfill(above []byte) Subscription {
-	s.backfill, s.above = true, above
+	s.backfill, s.above = true, boundOf(above)
 	return s
 }
 
-// A request is a subscription as the watcher works with it: mapped, checked and in memory of its own.
+// A request is a subscription as the watcher works with it: mapped and checked.
 type request struct {
 	keys     span
 	backfill *kv.Range
@@ -47,48 +60,44 @@ type request struct {
 // A span is a range in comparable form. As no key is empty, an empty end stands for an open one.
 type span struct{ start, end string }
 
-func spanOf(keys kv.Range) span {
-	if keys.Empty() {
-		return span{"\x00", "\x00"}
+func spanOf(keys kv.Range) span { return span{string(keys.Start), string(keys.End)} }
+
+func (s span) toRange() kv.Range {
+	if s.end == "" {
+		return kv.Range{Start: []byte(s.start)}
 	}
-	return span{string(keys.Start), string(keys.End)}
+	return kv.Range{Start: []byte(s.start), End: []byte(s.end)}
 }
 
 func (w *Watcher) resolve(s Subscription) (request, error) {
-	var err error
-	mapKey := func(key []byte, required bool) []byte {
-		if key == nil && !required {
-			return nil
+	for _, b := range [...]*bound{&s.first, &s.last, &s.above} {
+		if b.set && w.options.MapKey != nil {
+			b.key = string(w.options.MapKey([]byte(b.key)))
 		}
-		if w.options.MapKey != nil {
-			key = w.options.MapKey(key)
+		if limit := w.store.Traits().MaxKey; len(b.key) > limit {
+			return request{}, kv.Invalidf("a key of %d bytes is over the limit of %d", len(b.key), limit)
 		}
-		if limit := w.store.Traits().MaxKey; len(key) > limit {
-			err = kv.Invalidf("a key of %d bytes is over the limit of %d", len(key), limit)
-		}
-		return append(make([]byte, 0, len(key)), key...)
 	}
 
-	keys := kv.Range{Start: mapKey(s.first, s.shape != shapeBetween)}
+	keys := span{start: s.first.key}
 	switch {
-	case s.shape == shapeKey && len(keys.Start) == 0:
-		err = kv.Invalidf("a key cannot be empty; the empty prefix matches every key")
+	case s.shape == shapeKey && s.first.key == "":
+		return request{}, kv.Invalidf("a key cannot be empty; the empty prefix matches every key")
 	case s.shape == shapeKey:
-		keys.End = kv.After(keys.Start)
+		keys.end = s.first.key + "\x00"
 	case s.shape == shapePrefix:
-		keys = kv.Prefixed(keys.Start)
-	case s.last != nil:
-		keys.End = kv.After(mapKey(s.last, true))
+		keys.end = string(kv.Prefixed([]byte(s.first.key)).End)
+	case s.last.set:
+		keys.end = s.last.key + "\x00"
 	}
 
-	resolved := request{keys: spanOf(keys)}
 	switch {
-	case w.options.Initial, s.backfill && s.above == nil:
-		resolved.backfill = new(keys)
-	case s.backfill:
-		resolved.backfill = new(keys.Intersect(kv.Range{Start: kv.After(mapKey(s.above, true))}))
+	case w.options.Initial:
+		return request{keys: keys, backfill: new(keys.toRange())}, nil
+	case s.backfill: // no key is empty, so all are above an open bound
+		return request{keys: keys, backfill: new(keys.toRange().Intersect(kv.Range{Start: kv.After([]byte(s.above.key))}))}, nil
 	}
-	return resolved, err
+	return request{keys: keys}, nil
 }
 
 // Template returns a function for [Options.MapKey] that puts the key in the place of each {} in text.

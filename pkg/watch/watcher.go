@@ -71,7 +71,7 @@ func (w *Watcher) ask(s Subscription, remove bool) error {
 	if remove {
 		request.remove, request.backfill = true, nil
 	}
-	w.inbox.put(func() { w.inbox.requests = append(w.inbox.requests, request) })
+	w.inbox.add(request)
 	return nil
 }
 
@@ -79,7 +79,7 @@ func (w *Watcher) ask(s Subscription, remove bool) error {
 // it ends with an error, which is the context's cause once that is done.
 func (w *Watcher) Events(ctx context.Context) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
-		c := cursor{Watcher: w, index: newIndex(), yield: yield}
+		c := cursor{Watcher: w, yield: yield}
 		if err := c.run(ctx); err != nil && !errors.Is(err, errLeft) {
 			yield(Event{}, err)
 		}

@@ -18,7 +18,7 @@ import (
 	"lvl/pkg/kv/pebbledir"
 )
 
-func newStore(t *testing.T, options kv.Options) *kv.Store {
+func newStore(t testing.TB, options kv.Options) *kv.Store {
 	engine, err := pebbledir.Open(t.TempDir(), pebbledir.Options{Create: true})
 	if err != nil {
 		t.Fatal(err)
