@@ -139,7 +139,7 @@ func (c countedFile) Read(into []byte) (int, error) {
 func (c countedFile) ReadAt(into []byte, offset int64) (int, error) {
 	n, err := c.File.ReadAt(into, offset)
 	c.read.Add(int64(n))
-	if err == io.EOF { // the library would go on with a buffer that is partly stale
+	if errors.Is(err, io.EOF) { // the library would go on with a buffer that is partly stale
 		err = fmt.Errorf("%s is cut short", filepath.Base(c.Name()))
 	}
 	return n, err

@@ -32,7 +32,7 @@ func readLog(log io.Reader, visit func(kind byte, key, value []byte) error) erro
 		switch {
 		case dropped.err != nil:
 			return fmt.Errorf("%w (if a crash cut it short, open a copy once with the program that wrote it, and import that)", dropped.err)
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return err

@@ -17,19 +17,16 @@ var errDown = errors.New("down")
 // deliver sends the letters of items, and returns what happened to each part.
 func deliver(ctx context.Context, policy Policy, items string, send func(ctx context.Context, part string) error) (string, error) {
 	var story []string
-	tell := func(what string, from, to int) error {
-		story = append(story, what+items[from:to])
-		return nil
-	}
+	tell := func(what string, from, to int) { story = append(story, what+items[from:to]) }
 	policy.RetryDelay = max(policy.RetryDelay, time.Nanosecond)
 	err := Deliver(ctx, policy, Chunk{
 		Len: len(items),
 		Send: func(ctx context.Context, from, to int) error {
-			_ = tell("?", from, to)
+			tell("?", from, to)
 			return send(ctx, items[from:to])
 		},
-		Done: func(from, to int) error { return tell("+", from, to) },
-		Park: func(from, to int, _ error) error { return tell("-", from, to) },
+		Done: func(from, to int) error { tell("+", from, to); return nil },
+		Park: func(from, to int, _ error) error { tell("-", from, to); return nil },
 	})
 	return strings.Join(story, " "), err
 }

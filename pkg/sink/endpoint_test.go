@@ -46,7 +46,7 @@ func TestRequests(t *testing.T) {
 			t.Errorf("got %s", got)
 		}
 	}
-	if <-clients != <-clients {
+	if first := <-clients; first != <-clients {
 		t.Error("the connection was not kept alive")
 	}
 	answer, err := endpoint.Get(t.Context(), "_changes", url.Values{"since": {"now"}})
