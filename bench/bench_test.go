@@ -1,0 +1,72 @@
+//go:build linux
+
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"lvl/internal/testenv"
+)
+
+// Every job runs, at a size at which the figures mean nothing but the checks still bind.
+func TestEveryJobIsDone(t *testing.T) {
+	for _, program := range []string{"curl", "etcd", "etcdctl", "hyperfine", "jq", "parallel", "redis-server", "sqlite3", "time"} {
+		testenv.Program(t, program)
+	}
+	var out strings.Builder
+	if err := run(t.Context(), options{sets: "peers,limits,wide", n: 20, repeats: 1, dir: t.TempDir()}, &out); err != nil {
+		t.Fatal(err)
+	}
+	for _, set := range tables() {
+		for _, j := range set.jobs {
+			if !strings.Contains(out.String(), "\n| "+j.name+" | ") {
+				t.Errorf("no row for %s in:\n%s", j.name, &out)
+			}
+		}
+	}
+}
+
+func TestJobsOnServers(t *testing.T) {
+	testenv.Server(t, "LVL_TEST_MYSQL")
+	testenv.Server(t, "LVL_TEST_COUCHDB")
+	var out strings.Builder
+	err := run(t.Context(), options{sets: "wide", jobs: "MySQL|CouchDB", n: 20, repeats: 1, dir: t.TempDir()}, &out)
+	if err != nil || strings.Contains(out.String(), "not run") {
+		t.Errorf("%v\n%s", err, &out)
+	}
+}
+
+func TestAJobNotDoneGetsNoFigure(t *testing.T) {
+	testenv.Program(t, "time")
+	b := &bench{ctx: t.Context(), dir: t.TempDir(), n: 20, repeats: 1}
+	for run, done := range map[string]bool{"cat": true, "sed 1d": false, "tac": false, "true": false} {
+		_, err := b.compare(trial{side{run: run + ` <$DATA/changes >out`, check: `same_ids $DATA/values <out`}, b.n})
+		if (err == nil) != done {
+			t.Errorf("%s: got %v", run, err)
+		}
+	}
+}
+
+func TestVerdicts(t *testing.T) {
+	testenv.Program(t, "time")
+	b := &bench{ctx: t.Context(), dir: t.TempDir(), n: 20, repeats: 1}
+	taking := func(figure string, fewer int) side {
+		return side{unit: "ms", fewer: fewer, run: "echo " + figure + " >figure"}
+	}
+	rows, err := peerRows(b, job{lvl: taking("2", 1), peers: []peer{
+		{side: taking("6", 1), faster: 3}, {side: taking("5", 1), faster: 3}, {side: taking("1", 10), faster: 3},
+		{side: taking("1", 1), slower: 1.5}, {side: taking("2", 1), slower: 1.5},
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []string{
+		"3.00× as fast, 3×: met", "2.50× as fast, 3×: **missed**", "5.00× as fast, 3×: met",
+		"2.00× the time, at most 1.5×: **missed**", "1.00× the time, at most 1.5×: met",
+	} {
+		if got := strings.Join(rows[i][6:], ", "); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

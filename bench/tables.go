@@ -1,0 +1,126 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A job is one thing to measure: how lvl does it, and how its peers do.
+type job struct {
+	name  string
+	lvl   side
+	peers []peer
+	// atMost bounds lvl's own figure, in the limits table.
+	atMost float64
+	// small holds lvl to the memory of a one-shot or an idle follower.
+	small bool
+	// needs is the variable that names a server, without which the job is left out.
+	needs string
+}
+
+// A side is bash scripts that share a fresh directory. They can use the
+// functions of prelude.sh, $N, and the inputs of data.go as $DATA/NAME.
+type side struct {
+	// server is a function of the prelude that runs beside the scripts.
+	server string
+	// Only run is timed. Check fails unless the job was really done.
+	before, run, check string
+	// fewer divides n, for work that is slow for each record.
+	fewer int
+	// unit, if set, says that run takes its own measurement and writes it to the file "figure".
+	unit string
+}
+
+// A peer has a target for its time over lvl's, per record: the least speed-up, or the most slowdown.
+type peer struct {
+	name string
+	side
+	faster, slower float64
+}
+
+// trials returns lvl's, then the peers'.
+func (j job) trials(n int) []trial {
+	trials := []trial{{j.lvl, n}}
+	for _, p := range j.peers {
+		trials = append(trials, trial{p.side, n})
+	}
+	return trials
+}
+
+type table struct {
+	columns string
+	jobs    []job
+	rows    func(*bench, job) ([][]string, error)
+}
+
+func tables() map[string]table {
+	return map[string]table{
+		"peers":  {"job | lvl | lvl's memory | peer | its time | its memory | lvl is | target", peerJobs(), peerRows},
+		"limits": {"job | figure | target | memory", limitJobs(), limitRows},
+		"wide":   {"job | at n | at 10n | growth | target | memory at 10n", wideJobs(), wideRows},
+	}
+}
+
+func peerRows(b *bench, j job) (rows [][]string, err error) {
+	results, err := b.compare(j.trials(b.n)...)
+	if err != nil {
+		return nil, err
+	}
+	ours := results[0]
+	lead := []string{j.name, ours.String(), j.memory(ours)}
+	for i, p := range j.peers {
+		theirs := results[i+1]
+		speedup := theirs.figure / ours.figure * float64(ours.records) / float64(theirs.records)
+		ratio, target := fmt.Sprintf("%.2f× as fast", speedup), "none"
+		if p.faster != 0 {
+			target = verdict(speedup >= p.faster, "%g×", p.faster)
+		} else if p.slower != 0 {
+			ratio, target = fmt.Sprintf("%.2f× the time", 1/speedup), verdict(1/speedup <= p.slower, "at most %g×", p.slower)
+		}
+		rows = append(rows, slices.Concat(lead, []string{p.name, theirs.String(), fmt.Sprintf("%.0f MiB", theirs.mebibytes), ratio, target}))
+		lead = make([]string, len(lead))
+	}
+	return rows, nil
+}
+
+func limitRows(b *bench, j job) ([][]string, error) {
+	results, err := b.compare(j.trials(b.n)...)
+	if err != nil {
+		return nil, err
+	}
+	ours, limit, whose := results[0], results[0], ""
+	limit.figure = j.atMost
+	if len(j.peers) > 0 {
+		limit, whose = results[1], j.peers[0].name+"'s "
+	}
+	target := "none"
+	if limit.figure != 0 {
+		target = verdict(ours.figure <= limit.figure, "at most %s%s", whose, limit)
+	}
+	return [][]string{{j.name, ours.String(), target, j.memory(ours)}}, nil
+}
+
+func wideRows(b *bench, j job) ([][]string, error) {
+	results, err := b.compare(trial{j.lvl, b.n}, trial{j.lvl, 10 * b.n})
+	if err != nil {
+		return nil, err
+	}
+	growth := results[1].figure / results[0].figure
+	return [][]string{{j.name, results[0].String(), results[1].String(), fmt.Sprintf("%.1f×", growth),
+		verdict(growth <= 12, "at most 12×"), j.memory(results[1])}}, nil
+}
+
+func (j job) memory(r result) string {
+	limit := 256.0
+	if j.small {
+		limit = 40
+	}
+	return verdict(r.mebibytes <= limit, "%.0f of %.0f MiB", r.mebibytes, limit)
+}
+
+func verdict(met bool, format string, args ...any) string {
+	if met {
+		return fmt.Sprintf(format, args...) + ": met"
+	}
+	return fmt.Sprintf(format, args...) + ": **missed**"
+}
