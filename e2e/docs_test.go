@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/testscript"
+
 	"lvl/internal/testenv"
 )
 
@@ -33,6 +35,20 @@ func TestDocs(t *testing.T) {
 			}
 		})
 	}
+}
+
+// TestDocsScripts runs each txtar block of the manual with plain testscript, as a reader would.
+func TestDocsScripts(t *testing.T) {
+	dir := t.TempDir()
+	for _, page := range manual(t) {
+		for _, block := range page.blocksIn("txtar") {
+			name := fmt.Sprintf("%s-%d.txtar", filepath.Base(page.path), block.line)
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(strings.Join(block.lines, "\n")+"\n"), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	testscript.Run(t, testscript.Params{Dir: dir})
 }
 
 // A step is a command in a console block, and the output shown after it.
@@ -76,6 +92,9 @@ func (u *user) replay(lines []string) error {
 	}
 	for _, program := range regexp.MustCompile(`\b(jq|curl|logrotate)\b`).FindAllString(script, -1) {
 		testenv.Program(u.t, program)
+	}
+	for _, variable := range regexp.MustCompile(`LVL_TEST_(MYSQL|COUCHDB)`).FindAllString(script, -1) {
+		u.env = append(u.env, variable+"="+testenv.Server(u.t, variable))
 	}
 	printed := u.try("", "bash", "-c", script).stdout
 	fields := strings.Split(printed, "\x00")
