@@ -112,10 +112,10 @@ func TestCancellingKillsGrandchildren(t *testing.T) {
 
 func TestGrandchildrenDieWithAKilledParent(t *testing.T) {
 	if os.Getenv("BE_THE_PARENT") != "" {
-		// A copied stdin ends only after the guard has heard of the child.
+		// Stdin ends only after the guard has heard of the child.
 		command := newCommand(t, "cat; "+family)
-		go func() { _ = command.Run(t.Context(), Run{Stdin: strings.NewReader(""), Stdout: os.Stdout}) }()
-		t.Fatal(command.Run(t.Context(), Run{Stdin: strings.NewReader(""), Stdout: os.Stdout}))
+		go func() { _ = command.Run(t.Context(), Run{Stdout: os.Stdout}) }()
+		t.Fatal(command.Run(t.Context(), Run{Stdout: os.Stdout}))
 	}
 	ours, theirs, err := os.Pipe()
 	check(t, err)

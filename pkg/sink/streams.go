@@ -50,14 +50,9 @@ func (s *streams) connectInput(source io.Reader) error {
 		return err
 	}
 	s.lend(0, theirs)
-	if source == nil {
-		return ours.Close()
+	if s.source, s.feed = source, ours; source == nil {
+		s.source = bytes.NewReader(nil)
 	}
-	if short, ok := source.(*bytes.Reader); ok && short.Len() <= smallestPipe {
-		_, err := short.WriteTo(ours)
-		return errors.Join(err, ours.Close())
-	}
-	s.source, s.feed = source, ours
 	return nil
 }
 
@@ -81,9 +76,15 @@ func (s *streams) lend(descriptor int, file *os.File) {
 	s.files[descriptor], s.lent = file, append(s.lent, file)
 }
 
-// pump starts the copying once the child runs. If the caller's side fails, the
-// child is killed before its pipe closes, lest it take half an input for the whole.
+// pump starts the copying once the guard knows of the child, so that nothing
+// that could outlive us is given data. If the caller's side fails, the child is
+// killed before its pipe closes, lest it take half an input for the whole.
 func (s *streams) pump(kill func()) {
+	if short, ok := s.source.(*bytes.Reader); ok && short.Len() <= smallestPipe {
+		_, _ = short.WriteTo(s.feed) // the pipe has room, and we still hold its other end
+		_ = s.feed.Close()
+		s.feed = nil
+	}
 	for _, file := range s.lent {
 		_ = file.Close()
 	}
