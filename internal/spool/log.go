@@ -98,18 +98,20 @@ func (l *Log) All() iter.Seq2[[]byte, error] {
 		var record []byte
 		for {
 			var err error
-			if record, err = readRecord(reader, record); err == io.EOF || !yield(record, err) || err != nil {
+			if record, err = readRecord(reader, record); errors.Is(err, errEnd) || !yield(record, err) || err != nil {
 				return
 			}
 		}
 	}
 }
 
-// readRecord reads the next record into buffer's memory. It returns a bare io.EOF after the last.
+var errEnd = errors.New("no more records")
+
+// readRecord reads the next record into buffer's memory.
 func readRecord(reader *bufio.Reader, buffer []byte) ([]byte, error) {
 	size, err := binary.ReadUvarint(reader)
-	if err == io.EOF {
-		return nil, err
+	if errors.Is(err, io.EOF) {
+		return nil, errEnd
 	}
 	if err == nil {
 		buffer = slices.Grow(buffer[:0], int(size))[:size]

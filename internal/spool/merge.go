@@ -4,7 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"container/heap"
-	"io"
+	"errors"
 )
 
 // mergeMemory is shared out among the runs as read buffers.
@@ -57,10 +57,10 @@ func (s *Sorter) merge(yield func(Pair) bool) (err error) {
 		if pair.Key, top.key = top.key, pair.Key; fresh && !yield(pair) {
 			return nil
 		}
-		switch top.key, err = readRecord(top.reader, top.key); err {
-		case nil:
+		switch top.key, err = readRecord(top.reader, top.key); {
+		case err == nil:
 			heap.Fix(&open, 0)
-		case io.EOF:
+		case errors.Is(err, errEnd):
 			heap.Pop(&open)
 		default:
 			return err

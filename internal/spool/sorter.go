@@ -1,7 +1,7 @@
 package spool
 
 import (
-	"errors"
+	"cmp"
 	"iter"
 
 	"golang.org/x/sync/errgroup"
@@ -39,7 +39,7 @@ func (s *Sorter) Add(key, head, body []byte) error {
 	if err := s.spilling.Wait(); err != nil {
 		return err
 	}
-	err := errors.Join(s.spilled.Append(key), s.spilled.Append(head, body))
+	err := cmp.Or(s.spilled.Append(key), s.spilled.Append(head, body))
 	s.ends = append(s.ends, s.spilled.size())
 	return err
 }
@@ -71,7 +71,7 @@ func (s *Sorter) Finish() error {
 		s.filling.sort()
 		return err
 	}
-	err := errors.Join(s.spill(), s.spilling.Wait())
+	err := cmp.Or(s.spill(), s.spilling.Wait())
 	s.filling, s.spare = run{}, run{}
 	return err
 }

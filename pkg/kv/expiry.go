@@ -2,10 +2,10 @@ package kv
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"time"
 
@@ -49,7 +49,7 @@ func (s *Store) sweep(ctx context.Context) (more bool, err error) {
 				break
 			}
 			swept++
-			if err := errors.Join(snapshot.expire(batch, Path(sublevel), key, at), batch.Delete(Meta, timer.Key)); err != nil {
+			if err := cmp.Or(snapshot.expire(batch, Path(sublevel), key, at), batch.Delete(Meta, timer.Key)); err != nil {
 				return err
 			}
 		}
@@ -64,5 +64,5 @@ func (s *Snapshot) expire(batch *Batch, sublevel Path, key []byte, at time.Time)
 	if err != nil || !found || value.Expires.IsZero() || max(value.Expires.UnixMicro(), 0) != at.UnixMicro() {
 		return err
 	}
-	return errors.Join(batch.IfUnchanged(sublevel, key, value, true), batch.Delete(sublevel, key))
+	return cmp.Or(batch.IfUnchanged(sublevel, key, value, true), batch.Delete(sublevel, key))
 }

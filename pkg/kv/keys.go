@@ -2,6 +2,7 @@ package kv
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,7 +69,7 @@ func (s *Store) Incr(ctx context.Context, sublevel Path, key []byte, delta int64
 		if ttl > 0 {
 			value.Expires = s.now().Add(ttl)
 		}
-		return errors.Join(batch.IfUnchanged(sublevel, key, old, found), batch.Put(sublevel, key, value))
+		return cmp.Or(batch.IfUnchanged(sublevel, key, old, found), batch.Put(sublevel, key, value))
 	})
 	return sum.Int64(), err
 }

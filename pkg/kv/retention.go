@@ -1,9 +1,9 @@
 package kv
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -114,7 +114,7 @@ func (s *Store) trimFeed(ctx context.Context, choose func(*Snapshot, StreamState
 		feed, feedErr := snapshot.Stream(Feed)
 		pins, pinsErr := snapshot.Pins()
 		token, found, tokenErr := snapshot.Get(Meta, []byte(pinTokenKey))
-		if err := errors.Join(feedErr, pinsErr, tokenErr); err != nil {
+		if err := cmp.Or(feedErr, pinsErr, tokenErr); err != nil {
 			return err
 		}
 		unpinned := feed.Tail.Seq
@@ -125,6 +125,6 @@ func (s *Store) trimFeed(ctx context.Context, choose func(*Snapshot, StreamState
 		if err != nil || through <= feed.Head {
 			return err
 		}
-		return errors.Join(batch.IfUnchanged(Meta, []byte(pinTokenKey), token, found), batch.Trim(Feed, through))
+		return cmp.Or(batch.IfUnchanged(Meta, []byte(pinTokenKey), token, found), batch.Trim(Feed, through))
 	})
 }

@@ -2,6 +2,7 @@ package pebbledir
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,14 +32,17 @@ func Backup(ctx context.Context, source kv.Engine, dir string, options BackupOpt
 		return err
 	}
 	codec := source.Traits().Codec
-	return build(ctx, dir, codec, size, options, func(add adder) error { return copyView(snapshot, codec, add) })
+	return build(ctx, dir, size, options, func(add adder) (kv.Codec, error) { return codec, copyView(snapshot, codec, add) })
 }
 
 // An adder takes stored pairs in key order.
 type adder func(key, value []byte) error
 
-// build makes a store in dir out of what fill adds, or leaves dir empty.
-func build(ctx context.Context, dir string, codec kv.Codec, size int64, options BackupOptions, fill func(adder) error) error {
+// A filler adds all of a new store's pairs, and returns the codec that they are in.
+type filler func(adder) (kv.Codec, error)
+
+// build makes and verifies a store in dir, or leaves dir empty.
+func build(ctx context.Context, dir string, size int64, options BackupOptions, fill filler) error {
 	target, err := newDirectory(dir, Options{})
 	if err != nil {
 		return err
@@ -50,7 +54,13 @@ func build(ctx context.Context, dir string, codec kv.Codec, size int64, options 
 	if slices.ContainsFunc(names, func(name string) bool { return name != "lost+found" }) {
 		return kv.Invalidf("%s is not empty; a backup needs a new or empty directory", dir)
 	}
-	if err := target.populate(ctx, codec, size, options, fill); err != nil {
+	codec, err := target.populate(ctx, size, options, fill)
+	if err == nil {
+		copied := kv.New(&Engine{directory: target, codec: codec}, kv.Options{})
+		_, err = copied.Check(ctx)
+		err = cmp.Or(err, copied.Close())
+	}
+	if err != nil {
 		for _, name := range []string{formatFile, journalFile, tablesDir, stagingDir, stagingLock, gateLock, turnstileLock} {
 			_ = target.fs.RemoveAll(target.path(name)) // without a format file, what stays is refused as a store
 		}
@@ -59,21 +69,21 @@ func build(ctx context.Context, dir string, codec kv.Codec, size int64, options 
 	return nil
 }
 
-func (d directory) populate(ctx context.Context, codec kv.Codec, size int64, options BackupOptions, fill func(adder) error) error {
+func (d directory) populate(ctx context.Context, size int64, options BackupOptions, fill filler) (kv.Codec, error) {
 	if err := d.makeRoot(); err != nil {
-		return err
+		return nil, err
 	}
 	// With tables and no format file, an unfinished backup cannot be taken for an empty store.
 	if err := d.fs.MkdirAll(d.path(tablesDir), 0o700); err != nil {
-		return err
+		return nil, err
 	}
 	staged, err := d.newStager(ctx, size)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer staged.discard()
 	var total int64
-	err = fill(func(key, value []byte) error {
+	codec, err := fill(func(key, value []byte) error {
 		before := total
 		if total += int64(len(key) + len(value)); options.Progress != nil && total>>16 != before>>16 {
 			options.Progress(total)
@@ -89,13 +99,7 @@ func (d directory) populate(ctx context.Context, codec kv.Codec, size int64, opt
 	if err == nil {
 		err = d.establish(codec, firstVersion)
 	}
-	if err != nil {
-		return err
-	}
-	copied := kv.New(&Engine{directory: d, codec: codec}, kv.Options{})
-	defer copied.Close()
-	_, err = copied.Check(ctx)
-	return err
+	return codec, err
 }
 
 // firstVersion is the commit that a new copy starts at.

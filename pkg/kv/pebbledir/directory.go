@@ -1,6 +1,7 @@
 package pebbledir
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -68,7 +69,7 @@ func (d directory) replaceFile(name string, contents []byte) error {
 	if _, err = file.Write(contents); err == nil {
 		err = file.Sync()
 	}
-	if err = errors.Join(err, file.Close()); err == nil {
+	if err = cmp.Or(err, file.Close()); err == nil {
 		err = d.fs.Rename(draft, d.path(name))
 	}
 	if err != nil {

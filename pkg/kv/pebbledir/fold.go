@@ -1,6 +1,7 @@
 package pebbledir
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -135,15 +136,15 @@ func (s *session) absorb(current *view, thorough bool) error {
 	s.reclaimed = len(dead) > 0
 	return s.flush(func(batch *pebble.Batch) (err error) {
 		for _, keys := range dead {
-			err = errors.Join(err, batch.DeleteRange(keys.Start, keys.End, nil))
+			err = cmp.Or(err, batch.DeleteRange(keys.Start, keys.End, nil))
 		}
 		for _, write := range current.recent.within(kv.Range{}) {
 			if len(write.value) == 0 {
-				err = errors.Join(err, batch.Delete(write.key, nil))
+				err = cmp.Or(err, batch.Delete(write.key, nil))
 			} else if !dead.contain(write.key) {
-				err = errors.Join(err, batch.Set(write.key, write.value, nil))
+				err = cmp.Or(err, batch.Set(write.key, write.value, nil))
 			}
 		}
-		return errors.Join(err, batch.Set([]byte(versionKey), order.AppendUint64(nil, current.version), nil))
+		return cmp.Or(err, batch.Set([]byte(versionKey), order.AppendUint64(nil, current.version), nil))
 	})
 }

@@ -1,6 +1,7 @@
 package pebbledir
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,7 +75,7 @@ func (e *Engine) syncManifest() error {
 		return err
 	}
 	defer file.Close()
-	return errors.Join(file.Sync(), e.syncDir(e.path(tablesDir)))
+	return cmp.Or(file.Sync(), e.syncDir(e.path(tablesDir)))
 }
 
 // shareTables returns the tables that go with the journal as last read. The caller releases them.

@@ -1,6 +1,7 @@
 package pebbledir
 
 import (
+	"cmp"
 	"errors"
 	"syscall"
 )
@@ -35,7 +36,7 @@ func (d directory) keepReserve() error {
 		return err
 	}
 	_, err = file.Write(make([]byte, reserveSize))
-	if err = errors.Join(err, file.Close()); err != nil {
+	if err = cmp.Or(err, file.Close()); err != nil {
 		_ = d.fs.Remove(path) // a part of it would only take the room that is left
 	}
 	return err

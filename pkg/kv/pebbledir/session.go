@@ -2,9 +2,11 @@ package pebbledir
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/cockroachdb/pebble"
 
@@ -14,7 +16,8 @@ import (
 // A session is Pebble open for writing, under the upkeep lock.
 //
 // Pebble is built for servers: it retries a failed flush for ever, and exits
-// if it cannot write its manifest. A session turns both into errors.
+// if it cannot write its manifest. A session turns both into errors, and after
+// any failure lets Pebble write nothing more.
 type session struct {
 	directory
 	db    *pebble.DB
@@ -24,7 +27,6 @@ type session struct {
 	fail      context.CancelCauseFunc
 	wedged    context.Context // done once a goroutine of Pebble's is stuck in Fatalf
 	wedge     context.CancelFunc
-	progress  chan struct{} // a compaction has ended
 	surveyed  chan struct{} // Pebble has read every table's statistics
 	reclaimed bool
 }
@@ -54,10 +56,10 @@ func (d directory) edit(ctx context.Context, change func(*session) error) error 
 }
 
 func (d directory) inSession(ctx context.Context, work func(*session) error) error {
-	s := &session{directory: d, progress: make(chan struct{}, 1), surveyed: make(chan struct{})}
+	s := &session{directory: d, surveyed: make(chan struct{})}
 	s.failed, s.fail = context.WithCancelCause(context.Background())
 	s.wedged, s.wedge = context.WithCancel(context.Background())
-	s.files = &sessionFS{unlockedFS: unlockedFS{d.fs}, failed: s.failed}
+	s.files = &sessionFS{unlockedFS: unlockedFS{d.fs}, session: s}
 	err := s.open()
 	if err == nil {
 		err = work(s)
@@ -84,12 +86,6 @@ func (s *session) open() error {
 	options.EventListener = &pebble.EventListener{
 		BackgroundError:  s.fail,
 		TableStatsLoaded: func(pebble.TableStatsInfo) { close(s.surveyed) },
-		CompactionEnd: func(pebble.CompactionInfo) {
-			select {
-			case s.progress <- struct{}{}:
-			default:
-			}
-		},
 	}
 	return s.call(func() (err error) {
 		s.db, err = pebble.Open(s.path(tablesDir), options)
@@ -100,7 +96,7 @@ func (s *session) open() error {
 // Infof implements [pebble.Logger].
 func (s *session) Infof(string, ...any) {}
 
-// Fatalf implements [pebble.Logger], and so must not return. The session's files refuse all further writes.
+// Fatalf implements [pebble.Logger], and so must not return.
 func (s *session) Fatalf(format string, args ...any) {
 	for _, arg := range args {
 		if cause, ok := arg.(error); ok {
@@ -123,7 +119,11 @@ func (s *session) call(method func() error) error {
 	}()
 	select {
 	case err := <-result:
-		return err
+		if err != nil {
+			s.fail(err)
+			return context.Cause(s.failed) // the first failure explains the later ones
+		}
+		return nil
 	case <-s.wedged.Done():
 		return context.Cause(s.failed)
 	}
@@ -170,18 +170,13 @@ func (s *session) quiesce(ctx context.Context) error {
 			running = s.db.Metrics().Compact.NumInProgress
 			return nil
 		})
-		if err != nil {
-			return err
-		}
-		if running == 0 {
-			return context.Cause(s.failed)
-		}
-		if err := s.await(s.progress); err != nil {
+		if err = cmp.Or(err, context.Cause(s.failed)); err != nil || running == 0 {
 			return err
 		}
 		if err := s.removeObsolete(ctx, false); err != nil {
 			return err
 		}
+		time.Sleep(time.Millisecond) // Pebble's events come before it counts a compaction as over
 	}
 	return nil
 }

@@ -105,9 +105,10 @@ func (s *stager) writeTable(path string, pairs iter.Seq[pair], compression sstab
 		return err
 	}
 	table := sstable.NewWriter(objstorageprovider.NewFileWritable(file), sstable.WriterOptions{
-		TableFormat: sstable.TableFormatPebblev2,
-		BlockSize:   tableBlockSize,
-		Compression: compression,
+		TableFormat:    sstable.TableFormatPebblev2,
+		BlockSize:      tableBlockSize,
+		IndexBlockSize: flatIndex,
+		Compression:    compression,
 	})
 	for next := range pairs {
 		if len(next.value) == 0 {

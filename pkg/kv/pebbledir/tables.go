@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
+	"regexp"
 	"sync/atomic"
 	"syscall"
 
@@ -15,6 +17,7 @@ import (
 const (
 	tableBlockSize = 16 << 10
 	baseLevelSize  = 2 << 20
+	flatIndex      = math.MaxInt32 // tables are small enough for one level of index
 	cacheSize      = 8 << 20
 )
 
@@ -30,7 +33,7 @@ func pebbleOptions(files vfs.FS, logger pebble.Logger) *pebble.Options {
 		L0CompactionThreshold: 8,
 		L0StopWritesThreshold: 1 << 20, // a fold must never wait for a compaction
 		MemTableSize:          1 << 20,
-		Levels:                []pebble.LevelOptions{{BlockSize: tableBlockSize, TargetFileSize: baseLevelSize}},
+		Levels:                []pebble.LevelOptions{{BlockSize: tableBlockSize, IndexBlockSize: flatIndex, TargetFileSize: baseLevelSize}},
 	}
 	options.Experimental.TableCacheShards = 1
 	options.Experimental.ReadSamplingMultiplier = -1
@@ -72,6 +75,10 @@ func (t *tables) open() (err error) {
 	defer options.Cache.Unref()
 	if t.db, err = pebble.Open(t.path(tablesDir), options); errors.Is(err, pebble.ErrDBDoesNotExist) {
 		return fmt.Errorf("no marker file names its manifest: %w", fs.ErrNotExist)
+	} else if t.files.manifest == "MANIFEST-000000" {
+		// Pebble takes the store for an ancient one, and follows a decoy.
+		t.files.last.Store(new("marker.format-version.*"))
+		return errors.New("it is missing")
 	} else if err != nil {
 		return t.files.explain(err)
 	}
@@ -85,12 +92,16 @@ func (t *tables) open() (err error) {
 	return closer.Close()
 }
 
-// blame names the file behind an error of Pebble's, whose own messages seldom do.
+// blame names the file behind an error of Pebble's, which gives a table's number at most.
 func (t *tables) blame(err error) error {
-	if errno := syscall.Errno(0); errors.As(err, &errno) && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("reading %s: %w", t.path(tablesDir, t.files.lastUsed()), err)
+	file := t.files.lastUsed()
+	if match := regexp.MustCompile(`(?:table|file|L\d:) (\d{6,})\b`).FindStringSubmatch(err.Error()); match != nil {
+		file = match[1] + ".sst"
 	}
-	return t.damaged(tablesDir+"/"+t.files.lastUsed(), err)
+	if errno := syscall.Errno(0); errors.As(err, &errno) && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("reading %s: %w", t.path(tablesDir, file), err)
+	}
+	return t.damaged(tablesDir+"/"+file, err)
 }
 
 func (t *tables) size() int64 { return t.files.bytes }

@@ -1,0 +1,3 @@
+package pebbledir_test
+
+func consumerScenarios() []scenario { return nil }

@@ -1,0 +1,9 @@
+package pebbledir
+
+import "github.com/cockroachdb/pebble/vfs"
+
+// Simulated returns the options with the data in files, and only the locks on disk.
+func (o Options) Simulated(files vfs.FS, lockDir string) Options {
+	o.fs, o.lockDir = files, lockDir
+	return o
+}
