@@ -67,21 +67,24 @@ func (q *Queue) drain(ctx context.Context, outlet outlet, options DrainOptions) 
 	}
 	defer release()
 	d := &drain{DrainOptions: options, queue: q, outlet: outlet}
-	for {
+	for overtaken := false; ; {
 		if sink.Stopped(ctx) {
 			return d.Report, sink.ErrStopped
 		}
 		idle := false
 		err := q.read(ctx, func(state *state) (err error) {
 			d.state, d.version, d.Waiting = state, state.snapshot.Version(), state.len()
-			if d.goal == 0 {
+			if d.Follow && overtaken || d.goal == 0 && !overtaken {
+				d.through = state.tail
+			}
+			if state.tail = d.through; d.goal == 0 || overtaken {
 				err = d.startRound()
 				idle = d.goal == 0
 			}
 			return cmp.Or(err, d.pass(ctx))
 		})
-		switch {
-		case errors.Is(err, kv.ErrCondition): // a clear or a rewind came first, so look again
+		switch overtaken = errors.Is(err, kv.ErrCondition); {
+		case overtaken: // a clear or a rewind came first, so look again
 		case err != nil:
 			return d.Report, err
 		case d.goal == 0 && (!d.Follow || d.reachedMax(0)):
@@ -97,7 +100,7 @@ func (q *Queue) drain(ctx context.Context, outlet outlet, options DrainOptions) 
 func (d *drain) reachedMax(more uint64) bool { return d.Max > 0 && d.Delivered+d.Parked+more >= d.Max }
 
 func (d *drain) startRound() error {
-	d.goal, d.through, d.begun = d.allow(d.Waiting, d.Delivered+d.Parked), d.state.tail, false
+	d.goal, d.begun = d.allow(d.state.len(), d.Delivered+d.Parked), false
 	full, flushAt := d.goal-d.goal%d.Limits.chunk(), d.flushAt
 	d.flushAt = time.Time{}
 	switch {
@@ -122,7 +125,6 @@ func (d *drain) startRound() error {
 
 func (d *drain) pass(ctx context.Context) error {
 	d.progress()
-	d.state.tail = d.through
 	if d.goal = min(d.goal, d.state.len()); d.goal == 0 {
 		return d.queue.store.Update(ctx, d.save) // what is kept may have expired
 	}

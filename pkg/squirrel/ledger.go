@@ -93,14 +93,14 @@ func (l *ledger) keep(drained span) {
 	// Join the neighbours that are closest in time for their age. A rewind to
 	// a time between them then brings back more than it must, never less.
 	blur := func(i int) float64 {
-		blurred := float64(l.kept[i+1].drained-l.kept[max(i-1, 0)].drained) / float64(drained.drained-l.kept[i+1].drained+1)
+		blurred := float64(l.kept[i+1].drained-l.kept[i-1].drained) / float64(drained.drained-l.kept[i+1].drained+1)
 		if l.kept[i].through != l.kept[i+1].after {
 			return blurred + float64(keepFor) // a last resort: it revives what lies between
 		}
 		return blurred
 	}
-	best := 0
-	for i := range len(l.kept) - 1 {
+	best := 1 // the oldest is left alone, or it would never expire
+	for i := 2; i < len(l.kept)-1; i++ {
 		if blur(i) < blur(best) {
 			best = i
 		}

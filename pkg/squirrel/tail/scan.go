@@ -88,7 +88,8 @@ func (s *Scan) find(marks []mark, first bool) (err error) {
 		return cmp.Compare(a.order(len(marks)), b.order(len(marks)))
 	})
 	for i, f := range s.files {
-		f.final = f.final || f.packing != "" || s.truncated || i < len(s.files)-1
+		// A writer may still have the newest one open, unless that is a copy.
+		f.final = f.final || f.packing != "" || i < len(s.files)-1 || !first && !f.known && m.inPlace()
 		if first && !s.log.options.Backlog {
 			if !f.open() && errors.Is(f.err, fs.ErrPermission) {
 				f.err = nil
