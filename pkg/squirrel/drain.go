@@ -61,40 +61,64 @@ type drain struct {
 }
 
 func (q *Queue) drain(ctx context.Context, outlet outlet, options DrainOptions) (Report, error) {
+	d := &drain{DrainOptions: options, queue: q, outlet: outlet}
+	if needed, err := d.needed(ctx); err != nil || !needed {
+		return d.Report, err
+	}
 	ctx, release, err := q.store.Claim(ctx, q.stream)
 	if err != nil {
-		return Report{}, err
+		return d.Report, err
 	}
 	defer release()
-	d := &drain{DrainOptions: options, queue: q, outlet: outlet}
-	for overtaken := false; ; {
-		if sink.Stopped(ctx) {
-			return d.Report, sink.ErrStopped
-		}
+	err = d.run(ctx)
+	return d.Report, err
+}
+
+// needed spares the claim where there is nothing to do, so as to create no store and turn no other drain away.
+func (d *drain) needed(ctx context.Context) (needed bool, err error) {
+	if d.Follow {
+		return true, nil
+	}
+	err = d.queue.read(ctx, func(state *state) error {
+		kept := len(state.kept)
+		state.expire(d.queue.store.Now())
+		d.state, d.Waiting = state, state.len()
+		err := d.startRound()
+		needed, d.goal = d.goal > 0 || len(state.kept) < kept, 0
+		return err
+	})
+	return needed, err
+}
+
+func (d *drain) run(ctx context.Context) error {
+	for overtaken := false; !sink.Stopped(ctx); {
 		idle := false
-		err := q.read(ctx, func(state *state) (err error) {
+		err := d.queue.read(ctx, func(state *state) error {
 			d.state, d.version, d.Waiting = state, state.snapshot.Version(), state.len()
-			if d.Follow && overtaken || d.goal == 0 && !overtaken {
+			if d.goal == 0 && !overtaken || d.Follow && overtaken {
 				d.through = state.tail
 			}
 			if state.tail = d.through; d.goal == 0 || overtaken {
-				err = d.startRound()
+				if err := d.startRound(); err != nil {
+					return err
+				}
 				idle = d.goal == 0
 			}
-			return cmp.Or(err, d.pass(ctx))
+			return d.pass(ctx)
 		})
 		switch overtaken = errors.Is(err, kv.ErrCondition); {
 		case overtaken: // a clear or a rewind came first, so look again
 		case err != nil:
-			return d.Report, err
+			return err
 		case d.goal == 0 && (!d.Follow || d.reachedMax(0)):
-			return d.Report, nil
+			return nil
 		case idle:
 			if err := d.wait(ctx); err != nil {
-				return d.Report, err
+				return err
 			}
 		}
 	}
+	return sink.ErrStopped
 }
 
 func (d *drain) reachedMax(more uint64) bool { return d.Max > 0 && d.Delivered+d.Parked+more >= d.Max }
@@ -135,53 +159,6 @@ func (d *drain) pass(ctx context.Context) error {
 		return sendErr == nil && !sink.Stopped(ctx) && time.Now().Before(end)
 	})
 	return cmp.Or(d.outlet.settle(ctx, d), sendErr, readErr)
-}
-
-// A receipt is a run of records that an outlet is done with.
-type receipt struct {
-	span
-	count uint64
-	keep  bool                  // for a rewind
-	park  func(*kv.Batch) error // if set, they were not delivered and go elsewhere
-}
-
-// acknowledge removes records from the queue. Unless it parks them it appends nothing, so it works on a full disk.
-func (d *drain) acknowledge(ctx context.Context, done receipt) error {
-	if !d.begun {
-		d.state.latest = done.after
-	}
-	done.drained = uint64(d.queue.store.Now().UnixMicro())
-	d.state.remove(done.span, done.keep)
-	err := d.queue.store.Update(ctx, func(batch *kv.Batch) error {
-		if done.park != nil {
-			if err := done.park(batch); err != nil {
-				return err
-			}
-		}
-		return d.save(batch)
-	})
-	if err != nil {
-		return err
-	}
-	if done.park != nil {
-		d.Parked += done.count
-	} else {
-		d.Delivered += done.count
-	}
-	d.begun, d.goal, d.Waiting = true, d.goal-done.count, d.Waiting-done.count
-	d.progress()
-	return nil
-}
-
-func (d *drain) save(batch *kv.Batch) error {
-	d.state.expire(d.queue.store.Now())
-	return d.state.save(batch)
-}
-
-func (d *drain) progress() {
-	if d.Progress != nil {
-		d.Progress(d.Report)
-	}
 }
 
 // wait returns after the next commit, or when a short chunk is due.

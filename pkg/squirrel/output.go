@@ -53,15 +53,6 @@ type output struct {
 	records  uint64  // taken since the start
 }
 
-// add extends the receipt by the run that follows it.
-func (r *receipt) add(next receipt) {
-	if r.count == 0 {
-		*r = next
-	} else if next.count > 0 {
-		r.through, r.bytes, r.count = next.through, r.bytes+next.bytes, r.count+next.count
-	}
-}
-
 func (o *output) send(ctx context.Context, _ *drain, chunk *chunk) error {
 	o.buffer = o.format.Append(o.buffer, chunk.records)
 	o.buffered.add(receipt{span: chunk.part(0, len(chunk.records)), count: uint64(len(chunk.records)), keep: true})

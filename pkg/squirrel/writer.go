@@ -99,11 +99,15 @@ func (w *Writer) commit() error {
 	}
 	w.flying, w.filling = w.filling, pendingCommit{ids: w.flying.ids[:0]}
 	batch, landed := w.flying.batch, make(chan error, 1)
+	huge := batch.Size() > commitBytes*3/2
 	w.landed = landed
 	go func() {
 		_, err := w.queue.store.Commit(w.ctx, batch)
 		landed <- err
 	}()
+	if huge { // it holds a huge record, and there is no memory for the next beside it
+		return w.land()
+	}
 	return nil
 }
 
