@@ -53,6 +53,8 @@ func runComplete(c *call) error {
 		rest, matches := strings.CutPrefix(choice.word, line.Last)
 		switch {
 		case !matches || !canBeTyped(choice.word):
+		case shell == "fish" && strings.HasPrefix(rest, "~") && line.Last == "":
+			// Fish would insert the tilde unquoted, and so name another key.
 		case shell == "bash" && len(c.args()) == 3:
 			// Bash replaces WORD, which may be only the end of the last word, and quotes nothing.
 			_ = c.out.printf("%s%s\n", c.args()[2], line.Continue(rest))

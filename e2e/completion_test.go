@@ -42,7 +42,7 @@ func TestTabInRealShells(t *testing.T) {
 			u := newUser(t, directory)
 			u.env = append(u.env, "LANG=C.UTF-8")
 			u.shell(`mkdir folder; touch records.json
-				lvl put -s users/admins ada 1; lvl --db other put elsewhere 1; lvl put '$(touch x)' 1; lvl put '~/' 1
+				lvl put -s users/admins ada 1; lvl --db other put elsewhere 1; lvl put '$(touch x)' 1
 				lvl log add -q shipping 1 >/dev/null
 				{ seq -f '{"key":"many:%g","value":1}' 1000 1200; echo '{"key":"many:9","value":1}'; } | lvl batch`)
 			lines := [][2]string{
@@ -69,6 +69,13 @@ func TestTabInRealShells(t *testing.T) {
 					lines = append(lines, [2]string{"get " + quote + key[:1] + "\t", "[get][" + key + "]"})
 				}
 			}
+			// Some characters mean something only at the start of a word.
+			for i, key := range []string{"=ls", "#x", "!!", "%1", " x"} {
+				u.lvl("put", "-s", fmt.Sprint(i), key, "1")
+				lines = append(lines, [2]string{fmt.Sprintf("-s %d get \t", i), fmt.Sprintf("[-s][%d][get][%s]", i, key)})
+			}
+			u.lvl("put", "-s", "home", "~/x", "1")
+			lines = append(lines, [2]string{"-s home get \\~\t", "[-s][home][get][~/x]"})
 			before := u.lvl("stat", "--json")
 
 			terminal := u.launch(u.command(shell.argv[0], shell.argv[1:]...), true)
