@@ -2,6 +2,11 @@
 
 package sink
 
-import "syscall"
+import (
+	"os"
+	"syscall"
+)
 
 func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+
+func plainPipe() (r, w *os.File, err error) { return os.Pipe() }

@@ -25,7 +25,8 @@ type streams struct {
 	files   [3]*os.File // as the child gets them
 	lent    []*os.File  // those of files that were opened for it
 	source  io.Reader
-	feed    *os.File // the pipe that source is yet to be copied to
+	short   *bytes.Reader // source, if it fits the pipe
+	feed    *os.File      // the pipe that source is yet to be copied to
 	outputs []output
 	copies  errgroup.Group
 }
@@ -45,15 +46,19 @@ func connect(run Run) (*streams, error) {
 }
 
 func (s *streams) connectInput(source io.Reader) error {
-	theirs, ours, err := os.Pipe()
-	if err != nil {
-		return err
+	if source == nil {
+		source = bytes.NewReader(nil)
 	}
-	s.lend(0, theirs)
-	if s.source, s.feed = source, ours; source == nil {
-		s.source = bytes.NewReader(nil)
+	newPipe := os.Pipe
+	if short, ok := source.(*bytes.Reader); ok && short.Len() <= smallestPipe {
+		s.short, newPipe = short, plainPipe
 	}
-	return nil
+	theirs, ours, err := newPipe()
+	if err == nil {
+		s.lend(0, theirs)
+		s.source, s.feed = source, ours
+	}
+	return err
 }
 
 func (s *streams) connectOutput(descriptor int, to io.Writer) error {
@@ -80,8 +85,8 @@ func (s *streams) lend(descriptor int, file *os.File) {
 // that could outlive us is given data. If the caller's side fails, the child is
 // killed before its pipe closes, lest it take half an input for the whole.
 func (s *streams) pump(kill func()) {
-	if short, ok := s.source.(*bytes.Reader); ok && short.Len() <= smallestPipe {
-		_, _ = short.WriteTo(s.feed) // the pipe has room, and we still hold its other end
+	if s.short != nil {
+		_, _ = s.short.WriteTo(s.feed) // the pipe has room, and we still hold its other end
 		_ = s.feed.Close()
 		s.feed = nil
 	}
