@@ -57,7 +57,7 @@ func (e *Engine) payDebt(ctx context.Context, limit limits) {
 	}
 	if err == nil {
 		defer unlock()
-		err = e.withRoom(false, func() error { return e.fold(ctx, foldJob{generation: generation, reclaim: reclaim}) })
+		err = e.withRoom(owed.trimmed == 0, func() error { return e.fold(ctx, foldJob{generation: generation, reclaim: reclaim}) })
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -94,6 +94,7 @@ func (e *Engine) Compact(ctx context.Context) error {
 // fold moves the journal's commits into the tables, under the upkeep lock.
 // Other writers go on meanwhile. A fold that dies is simply done again.
 func (e *Engine) fold(ctx context.Context, job foldJob) error {
+	e.sweepStaging()
 	// The view also proves the manifest whole. Pebble would take the tables that a damaged one omits for garbage.
 	current, err := e.view(ctx)
 	if err != nil {
@@ -106,19 +107,24 @@ func (e *Engine) fold(ctx context.Context, job foldJob) error {
 	if done {
 		return nil
 	}
-	e.sweepStaging()
-	return e.edit(ctx, func(s *session) error {
-		if err := s.absorb(current, job.all); err != nil {
+	dead, compacting, err := e.reclaim(ctx, current, job.all)
+	if err != nil {
+		return err
+	}
+	return e.edit(ctx, compacting, func(s *session) error {
+		if compacting == eager {
+			// On a full disk, this makes the room for the journal's commits.
+			if err := s.quiesce(ctx); err != nil {
+				return err
+			}
+		}
+		if err := s.absorb(current, dead); err != nil {
 			return err
 		}
-		_ = current.Close() // or its descriptors would keep the space of removed tables
-		if err := e.underGate(ctx, func() error { return e.restartJournal(current.version) }); err != nil {
+		if err := e.underGate(ctx, func() error { return e.restartJournal(current.version) }); err != nil || !job.all {
 			return err
 		}
-		if job.all {
-			return s.compactAll()
-		}
-		return nil
+		return s.compactAll()
 	})
 }
 
@@ -127,17 +133,12 @@ func (e *Engine) restartJournal(folded uint64) error {
 	return e.journal.restart(e.directory, folded)
 }
 
-// absorb writes a view's frames to the tables, durably, and drops the blocks that its streams have trimmed.
-func (s *session) absorb(current *view, thorough bool) error {
-	dead, err := current.deadRanges(thorough)
-	if err != nil || len(current.recent.frames) == 0 && len(dead) == 0 {
-		return err
+// absorb writes a view's frames to the tables, durably, but for the keys that are dead.
+func (s *session) absorb(current *view, dead ranges) error {
+	if len(current.recent.frames) == 0 {
+		return nil
 	}
-	s.reclaimed = len(dead) > 0
 	return s.flush(func(batch *pebble.Batch) (err error) {
-		for _, keys := range dead {
-			err = cmp.Or(err, batch.DeleteRange(keys.Start, keys.End, nil))
-		}
 		for _, write := range current.recent.within(kv.Range{}) {
 			if len(write.value) == 0 {
 				err = cmp.Or(err, batch.Delete(write.key, nil))

@@ -41,11 +41,13 @@ func (e *Engine) ingest(ctx context.Context, plan *kv.Plan) (receipt kv.Receipt,
 	if err != nil {
 		return nil, err
 	}
-	_ = proof.Close()
-
-	err = e.edit(ctx, func(s *session) error {
+	dead, compacting, err := e.reclaim(ctx, proof, false)
+	if err != nil {
+		return nil, err
+	}
+	err = e.edit(ctx, compacting, func(s *session) error {
 		return e.underGate(ctx, func() (err error) {
-			receipt, err = e.commitStaged(s, staged, plan, segments)
+			receipt, err = e.commitStaged(s, staged, plan, segments, dead)
 			return err
 		})
 	})
@@ -89,7 +91,7 @@ func (s *stager) addPlan(plan *kv.Plan) (segments map[string][]byte, err error) 
 }
 
 // commitStaged runs under the gate. A receipt means that the commit is durable, whatever the error.
-func (e *Engine) commitStaged(s *session, staged *stager, plan *kv.Plan, segments map[string][]byte) (kv.Receipt, error) {
+func (e *Engine) commitStaged(s *session, staged *stager, plan *kv.Plan, segments map[string][]byte, dead ranges) (kv.Receipt, error) {
 	pairs, receipt, err := e.number(plan, segments)
 	if err != nil {
 		return nil, err
@@ -98,15 +100,11 @@ func (e *Engine) commitStaged(s *session, staged *stager, plan *kv.Plan, segment
 		return nil, err
 	}
 	before := e.lazyView()
-	defer before.Close()
-	if before.tables, err = e.shareTables(); err != nil {
-		return nil, err
-	}
 	pairs = appendPair(pairs, []byte(versionKey), order.AppendUint64(nil, before.version+1))
 	if err := staged.writeTable(staged.nextPath(), pairsIn(pairs), sstable.SnappyCompression); err != nil {
 		return nil, err
 	}
-	if err := s.absorb(before, false); err != nil {
+	if err := s.absorb(before, dead); err != nil {
 		return nil, err
 	}
 	if err := e.restartJournal(before.version); err != nil {

@@ -63,10 +63,8 @@ func (v *view) scan(keys kv.Range, reverse bool) iter.Seq2[pair, error] {
 			if reverse {
 				first, step = cursor.Last, cursor.Prev
 			}
-			for valid := first(); valid; valid = step() {
-				if !newer.merge(pair{cursor.Key(), cursor.Value()}) {
-					return
-				}
+			if !walk(cursor, first, step, newer.merge) {
+				return
 			}
 			err = v.tables.check(cursor)
 		}

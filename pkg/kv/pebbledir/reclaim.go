@@ -1,7 +1,11 @@
 package pebbledir
 
 import (
+	"cmp"
+	"context"
 	"slices"
+
+	"github.com/cockroachdb/pebble"
 
 	"lvl/pkg/kv"
 )
@@ -13,6 +17,33 @@ type ranges []kv.Range
 
 func (all ranges) contain(key []byte) bool {
 	return slices.ContainsFunc(all, func(keys kv.Range) bool { return keys.Contains(key) })
+}
+
+// reclaim deletes the blocks that a view's streams have trimmed, under the upkeep
+// lock, and returns their keys and how the next session should go on. It lets go
+// of the view's tables, whose descriptors would keep the space.
+func (e *Engine) reclaim(ctx context.Context, current *view, thorough bool) (ranges, pace, error) {
+	dead, err := current.deadRanges(thorough)
+	_ = current.Close()
+	e.mu.Lock()
+	e.dropTables()
+	e.mu.Unlock()
+	if err != nil || len(dead) == 0 {
+		return nil, steady, err
+	}
+	err = e.edit(ctx, dropOnly, func(s *session) error {
+		return s.flush(func(batch *pebble.Batch) (err error) {
+			for _, keys := range dead {
+				err = cmp.Or(err, batch.DeleteRange(keys.Start, keys.End, nil))
+			}
+			return err
+		})
+	})
+	if err == nil {
+		// Pebble drops the tables under a deletion once it has surveyed them, and tells of no survey but its first.
+		err = e.edit(ctx, dropOnly, func(s *session) error { return s.await(s.surveyed) })
+	}
+	return dead, eager, err
 }
 
 // deadRanges returns the keys of trimmed blocks. A commit only moves a

@@ -23,46 +23,45 @@ type session struct {
 	db    *pebble.DB
 	files *sessionFS
 
-	failed    context.Context // done, with the cause, at the first background error
-	fail      context.CancelCauseFunc
-	wedged    context.Context // done once a goroutine of Pebble's is stuck in Fatalf
-	wedge     context.CancelFunc
-	surveyed  chan struct{} // Pebble has read every table's statistics
-	reclaimed bool
+	failed   context.Context // done, with the cause, at the first background error
+	fail     context.CancelCauseFunc
+	wedged   context.Context // done once a goroutine of Pebble's is stuck in Fatalf
+	wedge    context.CancelFunc
+	surveyed chan struct{} // Pebble has read every table's statistics
+}
+
+// A pace says how readily a session compacts.
+type pace int
+
+const (
+	steady pace = iota
+	// dropOnly drops tables that are wholly deleted, which needs no room, and rewrites none.
+	dropOnly
+	// eager also empties level 0, where dead keys would otherwise wait for more folds.
+	eager
+)
+
+func (p pace) apply(options *pebble.Options) {
+	switch p {
+	case steady:
+	case dropOnly:
+		options.L0CompactionThreshold, options.L0CompactionFileThreshold, options.LBaseMaxBytes = never, never, 1<<50
+	case eager:
+		options.L0CompactionThreshold = 1
+	}
 }
 
 // edit runs change in a session, lets the compactions that it causes finish, and removes dead files.
-func (d directory) edit(ctx context.Context, change func(*session) error) error {
-	reclaimed := false
-	err := d.inSession(ctx, func(s *session) error {
-		if err := change(s); err != nil {
-			return err
-		}
-		if reclaimed = s.reclaimed; reclaimed {
-			return nil
-		}
-		return s.quiesce(ctx)
-	})
-	if err != nil || !reclaimed {
-		return err
-	}
-	// Pebble drops the tables under a deletion once it has surveyed them, and tells of no survey but its first.
-	return d.inSession(ctx, func(s *session) error {
-		if err := s.await(s.surveyed); err != nil {
-			return err
-		}
-		return s.quiesce(ctx)
-	})
-}
-
-func (d directory) inSession(ctx context.Context, work func(*session) error) error {
+func (d directory) edit(ctx context.Context, compacting pace, change func(*session) error) error {
 	s := &session{directory: d, surveyed: make(chan struct{})}
 	s.failed, s.fail = context.WithCancelCause(context.Background())
 	s.wedged, s.wedge = context.WithCancel(context.Background())
 	s.files = &sessionFS{unlockedFS: unlockedFS{d.fs}, session: s}
-	err := s.open()
+	err := s.open(compacting)
 	if err == nil {
-		err = work(s)
+		if err = change(s); err == nil {
+			err = s.quiesce(ctx)
+		}
 		if closeErr := s.call(s.db.Close); err == nil {
 			err = closeErr
 		}
@@ -74,7 +73,7 @@ func (d directory) inSession(ctx context.Context, work func(*session) error) err
 	return err
 }
 
-func (s *session) open() error {
+func (s *session) open(compacting pace) error {
 	if err := s.fs.MkdirAll(s.path(tablesDir), 0o700); err != nil {
 		return err
 	}
@@ -82,6 +81,7 @@ func (s *session) open() error {
 		return err
 	}
 	options := pebbleOptions(s.files, s)
+	compacting.apply(options)
 	options.MaxConcurrentCompactions = func() int { return 2 }
 	options.EventListener = &pebble.EventListener{
 		BackgroundError:  s.fail,
@@ -157,7 +157,9 @@ func (s *session) flush(fill func(*pebble.Batch) error) error {
 }
 
 func (s *session) compactAll() error {
-	s.reclaimed = true
+	if err := s.await(s.surveyed); err != nil {
+		return err
+	}
 	beyondAll := bytes.Repeat([]byte{0xff}, kv.MaxPathLen)
 	return s.call(func() error { return s.db.Compact([]byte{0}, beyondAll, true) })
 }

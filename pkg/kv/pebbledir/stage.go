@@ -1,14 +1,17 @@
 package pebbledir
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
 	"iter"
+	"runtime/debug"
 	"slices"
 
-	"github.com/cockroachdb/pebble/objstorage/objstorageprovider"
 	"github.com/cockroachdb/pebble/sstable"
+	"github.com/cockroachdb/pebble/vfs"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -59,7 +62,8 @@ func (s *stager) add(key, value []byte) error {
 		}
 	}
 	if len(value) > s.tableSize {
-		// Each copy of a huge value counts, and compression would make one more.
+		// Each copy of a huge value counts. Compression would make one more, and the last may not be collected yet.
+		debug.FreeOSMemory()
 		return s.writeTable(s.nextPath(), slices.Values([]pair{{key, value}}), sstable.NoCompression)
 	}
 	if s.filling == nil {
@@ -104,7 +108,7 @@ func (s *stager) writeTable(path string, pairs iter.Seq[pair], compression sstab
 	if err != nil {
 		return err
 	}
-	table := sstable.NewWriter(objstorageprovider.NewFileWritable(file), sstable.WriterOptions{
+	table := sstable.NewWriter(&tableFile{file, bufio.NewWriterSize(file, 256<<10)}, sstable.WriterOptions{
 		TableFormat:    sstable.TableFormatPebblev2,
 		BlockSize:      tableBlockSize,
 		IndexBlockSize: flatIndex,
@@ -125,6 +129,20 @@ func (s *stager) writeTable(path string, pairs iter.Seq[pair], compression sstab
 	}
 	return err
 }
+
+// A tableFile is Pebble's own writable file, but for a buffer that spans many blocks.
+type tableFile struct {
+	file   vfs.File
+	buffer *bufio.Writer
+}
+
+func (t *tableFile) Write(data []byte) error {
+	_, err := t.buffer.Write(data)
+	return err
+}
+
+func (t *tableFile) Finish() error { return cmp.Or(t.buffer.Flush(), t.file.Sync(), t.file.Close()) }
+func (t *tableFile) Abort()        { _ = t.file.Close() }
 
 // discard removes the staged files. Pebble has its own links to those that it ingested.
 func (s *stager) discard() {

@@ -21,6 +21,9 @@ const (
 	cacheSize      = 8 << 20
 )
 
+// never is a count that is not reached.
+const never = 1 << 20
+
 const pebbleFormat = pebble.FormatVirtualSSTables
 
 func pebbleOptions(files vfs.FS, logger pebble.Logger) *pebble.Options {
@@ -31,9 +34,11 @@ func pebbleOptions(files vfs.FS, logger pebble.Logger) *pebble.Options {
 		DisableWAL:            true,
 		LBaseMaxBytes:         baseLevelSize,
 		L0CompactionThreshold: 8,
-		L0StopWritesThreshold: 1 << 20, // a fold must never wait for a compaction
-		MemTableSize:          1 << 20,
-		Levels:                []pebble.LevelOptions{{BlockSize: tableBlockSize, IndexBlockSize: flatIndex, TargetFileSize: baseLevelSize}},
+		// A fold must not stall: on a full disk, what it waits for would never come.
+		L0StopWritesThreshold:       never,
+		MemTableStopWritesThreshold: never,
+		MemTableSize:                1 << 20,
+		Levels:                      []pebble.LevelOptions{{BlockSize: tableBlockSize, IndexBlockSize: flatIndex, TargetFileSize: baseLevelSize}},
 	}
 	options.Experimental.TableCacheShards = 1
 	options.Experimental.ReadSamplingMultiplier = -1
