@@ -1,15 +1,11 @@
 package spool
 
 import (
-	"bufio"
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"os"
-	"slices"
 )
 
 // logMemory is the most that a Log keeps in memory.
@@ -78,11 +74,16 @@ const TempPrefix = "spool-"
 
 func (l *Log) size() int64 { return l.flushed + int64(len(l.pending)) }
 
-// section returns a reader of the bytes from start to end.
-func (l *Log) section(start, end int64, bufferSize int) *bufio.Reader {
-	split := min(max(l.flushed, start), end)
-	inMemory := l.pending[max(split-l.flushed, 0):max(end-l.flushed, 0)]
-	return bufio.NewReaderSize(io.MultiReader(io.NewSectionReader(l.file, start, split-start), bytes.NewReader(inMemory)), bufferSize)
+// readAt fills into with the bytes at offset.
+func (l *Log) readAt(into []byte, offset int64) error {
+	onDisk := min(max(l.flushed-offset, 0), int64(len(into)))
+	copy(into[onDisk:], l.pending[max(offset-l.flushed, 0):])
+	if onDisk > 0 {
+		if _, err := l.file.ReadAt(into[:onDisk], offset); err != nil {
+			return fmt.Errorf("reading a spool file: %w", err)
+		}
+	}
+	return nil
 }
 
 // All yields the records in order. Each is valid until the next.
@@ -94,33 +95,12 @@ func (l *Log) All() iter.Seq2[[]byte, error] {
 			}
 			return
 		}
-		reader := l.section(0, l.size(), 16<<10)
-		var record []byte
-		for {
-			var err error
-			if record, err = readRecord(reader, record); errors.Is(err, errEnd) || !yield(record, err) || err != nil {
+		for records := l.section(0, l.size(), 256<<10, new([]byte)); records.more(); {
+			if record, err := records.next(); !yield(record, err) || err != nil {
 				return
 			}
 		}
 	}
-}
-
-var errEnd = errors.New("no more records")
-
-// readRecord reads the next record into buffer's memory.
-func readRecord(reader *bufio.Reader, buffer []byte) ([]byte, error) {
-	size, err := binary.ReadUvarint(reader)
-	if errors.Is(err, io.EOF) {
-		return nil, errEnd
-	}
-	if err == nil {
-		buffer = slices.Grow(buffer[:0], int(size))[:size]
-		_, err = io.ReadFull(reader, buffer)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("reading a spool file: %w", err)
-	}
-	return buffer, nil
 }
 
 // Close frees the log's memory and file.

@@ -1,70 +1,80 @@
 package spool
 
 import (
-	"bufio"
 	"bytes"
-	"container/heap"
-	"errors"
+	"cmp"
+	"slices"
 )
 
 // mergeMemory is shared out among the runs as read buffers.
-const mergeMemory = 8 << 20
+const mergeMemory = 4 << 20
 
-// A cursor is at a key of a spilled run. The value is read only when its turn
-// comes, so that large values do not add up.
+// A cursor is at a key of a spilled run. The value is read only when its turn comes.
 type cursor struct {
-	reader *bufio.Reader
-	key    []byte
-	run    int
+	abbreviation uint64
+	*head
 }
 
-// cursors is a heap with the least key on top, and among equal keys the latest run.
-type cursors []*cursor
-
-func (c cursors) Len() int      { return len(c) }
-func (c cursors) Swap(i, j int) { c[i], c[j] = c[j], c[i] }
-func (c *cursors) Push(x any)   { *c = append(*c, x.(*cursor)) }
-
-func (c cursors) Less(i, j int) bool {
-	order := bytes.Compare(c[i].key, c[j].key)
-	return order < 0 || order == 0 && c[i].run > c[j].run
+type head struct {
+	records *section
+	key     []byte
+	run     int
 }
 
-func (c *cursors) Pop() any {
-	last := (*c)[len(*c)-1]
-	*c = (*c)[:len(*c)-1]
-	return last
+// compare puts the least key first, and among equal keys the latest run.
+func (c cursor) compare(other cursor) int {
+	if c.abbreviation != other.abbreviation {
+		return cmp.Compare(c.abbreviation, other.abbreviation)
+	}
+	return cmp.Or(bytes.Compare(c.key, other.key), other.run-c.run)
+}
+
+func (c *cursor) advance(shared int) error {
+	key, err := c.records.next()
+	c.key, c.abbreviation = append(c.key[:0], key...), abbreviate(key, shared)
+	return err
 }
 
 func (s *Sorter) merge(yield func(Pair) bool) (err error) {
-	var open cursors
-	start, bufferSize := int64(0), min(max(mergeMemory/len(s.ends), 4<<10), 128<<10)
+	heap := make([]cursor, len(s.ends))
+	start, bufferSize, large := int64(0), min(max(mergeMemory/len(s.ends), 4<<10), 128<<10), new([]byte)
 	for run, end := range s.ends {
-		next := &cursor{reader: s.spilled.section(start, end, bufferSize), run: run}
-		if next.key, err = readRecord(next.reader, nil); err != nil {
+		heap[run].head = &head{records: s.spilled.section(start, end, bufferSize, large), run: run}
+		if err := heap[run].advance(len(s.shared)); err != nil {
 			return err
 		}
-		heap.Push(&open, next)
 		start = end
 	}
+	slices.SortFunc(heap, cursor.compare)
 	var pair Pair
-	for first := true; len(open) > 0; first = false {
-		top := open[0]
-		if pair.Value, err = readRecord(top.reader, pair.Value); err != nil {
+	for first := true; len(heap) > 0; first = false {
+		top := &heap[0]
+		if pair.Value, err = top.records.next(); err != nil {
 			return err
 		}
 		fresh := first || !bytes.Equal(top.key, pair.Key)
 		if pair.Key, top.key = top.key, pair.Key; fresh && !yield(pair) {
 			return nil
 		}
-		switch top.key, err = readRecord(top.reader, top.key); {
-		case err == nil:
-			heap.Fix(&open, 0)
-		case errors.Is(err, errEnd):
-			heap.Pop(&open)
-		default:
+		if !top.records.more() {
+			heap[0], heap = heap[len(heap)-1], heap[:len(heap)-1]
+		} else if err := top.advance(len(s.shared)); err != nil {
 			return err
 		}
+		siftDown(heap)
 	}
 	return nil
+}
+
+// siftDown restores the heap after its top has changed. It spares the interface calls of container/heap.
+func siftDown(heap []cursor) {
+	for at, child := 0, 1; child < len(heap); at, child = child, 2*child+1 {
+		if child+1 < len(heap) && heap[child+1].compare(heap[child]) < 0 {
+			child++
+		}
+		if heap[at].compare(heap[child]) < 0 {
+			return
+		}
+		heap[at], heap[child] = heap[child], heap[at]
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"iter"
+	"math/bits"
 	"slices"
 )
 
@@ -12,12 +13,14 @@ import (
 type run struct {
 	arena []byte // each pair as two frames
 	index []slot
+	// shared is how many leading bytes all keys have in common.
+	shared int
 }
 
 // A slot stands for a pair while sorting, which then seldom touches the arena.
 type slot struct {
 	abbreviation uint64 // eight bytes of the key, from the depth being sorted
-	offset       uint32
+	offset, size uint32 // of the pair in the arena
 }
 
 const slotSize = 16
@@ -25,10 +28,35 @@ const slotSize = 16
 func (r *run) size() int { return len(r.arena) + slotSize*len(r.index) }
 
 func (r *run) add(key, head, body []byte) {
-	r.index = append(r.index, slot{offset: uint32(len(r.arena))})
+	if len(r.index) == 0 {
+		r.shared = len(key)
+	} else if first := r.key(r.index[0]); !bytes.HasPrefix(key, first[:r.shared]) {
+		r.shared = sharedLength(key, first)
+	}
+	start := len(r.arena)
 	r.arena = binary.AppendUvarint(Frame(r.arena, key), uint64(len(head)+len(body)))
 	r.arena = append(append(r.arena, head...), body...)
+	r.index = append(r.index, slot{offset: uint32(start), size: uint32(len(r.arena) - start)})
 }
+
+func sharedLength(a, b []byte) (n int) {
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+// abbreviate returns eight bytes of key, from depth on, as a number that sorts as they do.
+func abbreviate(key []byte, depth int) uint64 {
+	if len(key) >= depth+8 {
+		return binary.BigEndian.Uint64(key[depth:])
+	}
+	var word [8]byte
+	copy(word[:], key[min(depth, len(key)):])
+	return binary.BigEndian.Uint64(word[:])
+}
+
+func (r *run) framed(s slot) []byte { return r.arena[s.offset : s.offset+s.size] }
 
 func (r *run) key(s slot) []byte {
 	key, _, _ := Cut(r.arena[s.offset:])
@@ -37,7 +65,7 @@ func (r *run) key(s slot) []byte {
 
 // sort orders the index by key, and keeps only the last pair added for each.
 func (r *run) sort() {
-	r.sortFrom(r.index, 0)
+	r.sortFrom(r.index, r.shared)
 	r.index = slices.DeleteFunc(r.index, func(s slot) bool { return s.offset == superseded })
 }
 
@@ -49,17 +77,15 @@ func (r *run) sortFrom(slots []slot, depth int) {
 	longest := 0
 	if len(slots) > fewSlots {
 		for i := range slots {
-			var word [8]byte
 			key := r.key(slots[i])
-			copy(word[:], key[min(depth, len(key)):])
-			slots[i].abbreviation, longest = binary.BigEndian.Uint64(word[:]), max(longest, len(key))
+			slots[i].abbreviation, longest = abbreviate(key, depth), max(longest, len(key))
 		}
 	}
 	if longest <= depth {
 		r.sortByWholeKey(slots)
 		return
 	}
-	slices.SortFunc(slots, func(a, b slot) int { return cmp.Compare(a.abbreviation, b.abbreviation) })
+	sortByAbbreviation(slots)
 	for len(slots) > 1 {
 		tied := 1
 		for tied < len(slots) && slots[tied].abbreviation == slots[0].abbreviation {
@@ -69,6 +95,47 @@ func (r *run) sortFrom(slots []slot, depth int) {
 			r.sortFrom(slots[:tied], depth+8)
 		}
 		slots = slots[tied:]
+	}
+}
+
+// sortByAbbreviation is a radix sort in place, on the highest eight bits in which the slots differ.
+func sortByAbbreviation(slots []slot) {
+	if len(slots) <= 24 {
+		for i := range slots {
+			for ; i > 0 && slots[i].abbreviation < slots[i-1].abbreviation; i-- {
+				slots[i], slots[i-1] = slots[i-1], slots[i]
+			}
+		}
+		return
+	}
+	var differing uint64
+	for _, s := range slots {
+		differing |= s.abbreviation ^ slots[0].abbreviation
+	}
+	if differing == 0 {
+		return
+	}
+	shift := max(bits.Len64(differing)-8, 0)
+	var next, end [256]int32
+	for _, s := range slots {
+		end[byte(s.abbreviation>>shift)]++
+	}
+	for digit := 1; digit < 256; digit++ {
+		next[digit] = end[digit-1]
+		end[digit] += end[digit-1]
+	}
+	start := int32(0)
+	for digit := range 256 {
+		for next[digit] < end[digit] {
+			at := next[digit]
+			home := byte(slots[at].abbreviation >> shift)
+			slots[at], slots[next[home]] = slots[next[home]], slots[at]
+			next[home]++
+		}
+		if end[digit]-start > 1 {
+			sortByAbbreviation(slots[start:end[digit]])
+		}
+		start = end[digit]
 	}
 }
 

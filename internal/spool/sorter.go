@@ -3,6 +3,7 @@ package spool
 import (
 	"cmp"
 	"iter"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -16,9 +17,10 @@ type Pair struct{ Key, Value []byte }
 // A Sorter orders pairs by key, and keeps the last one added for each key.
 type Sorter struct {
 	filling, spare run
-	spilling       errgroup.Group // owns spare, spilled and ends while it runs
+	spilling       errgroup.Group // owns spare and the fields below while it runs
 	spilled        *Log           // a key record, then a value record, for each pair
 	ends           []int64        // where each spilled run ends
+	shared         []byte         // how all spilled keys start
 }
 
 // NewSorter returns an empty sorter that spills into dir; see [NewLog].
@@ -32,6 +34,9 @@ func (s *Sorter) Add(key, head, body []byte) error {
 		}
 	}
 	if len(body) <= runSize {
+		if size := len(s.filling.arena); size > logMemory {
+			s.filling.arena = slices.Grow(s.filling.arena, runSize-size) // once, not step by step
+		}
 		s.filling.add(key, head, body)
 		return nil
 	}
@@ -39,23 +44,30 @@ func (s *Sorter) Add(key, head, body []byte) error {
 	if err := s.spilling.Wait(); err != nil {
 		return err
 	}
+	s.share(key)
 	err := cmp.Or(s.spilled.Append(key), s.spilled.Append(head, body))
 	s.ends = append(s.ends, s.spilled.size())
 	return err
+}
+
+// share narrows what all spilled keys start with, before a run with that prefix is spilled.
+func (s *Sorter) share(prefix []byte) {
+	if len(s.ends) == 0 {
+		s.shared = slices.Clone(prefix)
+	}
+	s.shared = s.shared[:sharedLength(s.shared, prefix)]
 }
 
 func (s *Sorter) spill() error {
 	if err := s.spilling.Wait(); err != nil || len(s.filling.index) == 0 {
 		return err
 	}
-	s.filling, s.spare = run{s.spare.arena[:0], s.spare.index[:0]}, s.filling
+	s.filling, s.spare = run{arena: slices.Grow(s.spare.arena[:0], runSize), index: s.spare.index[:0]}, s.filling
 	s.spilling.Go(func() error {
 		s.spare.sort()
-		for pair := range s.spare.pairs() {
-			if err := s.spilled.Append(pair.Key); err != nil {
-				return err
-			}
-			if err := s.spilled.Append(pair.Value); err != nil {
+		s.share(s.spare.key(s.spare.index[0])[:s.spare.shared])
+		for _, pair := range s.spare.index {
+			if err := s.spilled.write(s.spare.framed(pair)); err != nil {
 				return err
 			}
 		}
