@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -59,35 +60,47 @@ func getOne(c *call, store *kv.Store) error {
 	return c.out.data(value.Bytes)
 }
 
-// getEach answers from one snapshot for as long as keys keep coming, and from
-// a new one after each pause, so a script that asks in turns sees its own writes.
+// The most keys, and bytes of keys, that are looked up together.
+const (
+	mostAsked     = 200_000
+	mostAskedSize = 8 << 20
+)
+
+// getEach answers the keys so far whenever input pauses, each time from a new
+// snapshot, so a script that asks in turns sees its own writes.
 func getEach(c *call, store *kv.Store) error {
-	var snapshot *kv.Snapshot
-	release := func() {
-		if snapshot != nil {
-			snapshot.Close()
-			snapshot = nil
+	var asked [][]byte
+	size := 0
+	answer := func() error {
+		if len(asked) == 0 {
+			return nil
 		}
+		defer func() { asked, size = asked[:0], 0 }()
+		return store.Read(c.ctx, func(snapshot *kv.Snapshot) error {
+			for found, err := range snapshot.GetAll(c.sublevel(), asked) {
+				if err == nil {
+					err = c.out.record(found, record.Extras{})
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 	}
-	defer release()
-	keys := c.reader(os.Stdin, "keys", 0, func() error { release(); return nil })
-	lines, sublevel := input.NewLines(input.Decode(keys), "stdin"), c.sublevel()
+	lines := input.NewLines(input.Decode(c.reader(os.Stdin, "keys", time.Millisecond, answer)), "stdin")
 	for key, err := range lines.Text() {
-		if err == nil && snapshot == nil {
-			snapshot, err = store.Snapshot(c.ctx)
-		}
 		if err != nil {
-			return err
+			return cmp.Or(answer(), err)
 		}
-		value, found, err := snapshot.Get(sublevel, key)
-		if errors.Is(err, kv.ErrInvalid) {
-			return lines.Errorf("%w", err)
-		} else if err != nil {
-			return err
+		if err := store.CheckKey(key); err != nil {
+			return cmp.Or(answer(), lines.Errorf("%w", err))
 		}
-		if err := c.out.record(kv.Change{Key: key, Value: value, Deleted: !found}, record.Extras{}); err != nil {
-			return err
+		if asked, size = append(asked, bytes.Clone(key)), size+len(key); len(asked) == mostAsked || size >= mostAskedSize {
+			if err := answer(); err != nil {
+				return err
+			}
 		}
 	}
-	return nil
+	return answer()
 }

@@ -94,7 +94,7 @@ func (b *Batch) write(path Path, key, header, data []byte) error {
 
 // locate validates a key and its space, and returns the space's index.
 func (b *Batch) locate(path Path, key []byte) (int, error) {
-	if err := b.fail(b.store.checkKey(key)); err != nil {
+	if err := b.fail(b.store.CheckKey(key)); err != nil {
 		return 0, err
 	}
 	if len(b.spaces) > 0 && b.spaces[b.lastSpace].path == path {

@@ -69,7 +69,7 @@ func (s *Snapshot) Version() uint64 { return s.view.Version() }
 
 // Get returns a key's value, which belongs to the caller.
 func (s *Snapshot) Get(sublevel Path, key []byte) (value Value, found bool, err error) {
-	if err := s.store.checkKey(key); err != nil {
+	if err := s.store.CheckKey(key); err != nil {
 		return Value{}, false, err
 	}
 	if err := s.checkPath(sublevel); err != nil {

@@ -85,7 +85,8 @@ func (s *Store) commit(ctx context.Context, batch *Batch) (Receipt, error) {
 	return s.engine.Commit(ctx, plan)
 }
 
-func (s *Store) checkKey(key []byte) error {
+// CheckKey fails if the store can hold no such key.
+func (s *Store) CheckKey(key []byte) error {
 	switch {
 	case len(key) == 0:
 		return Invalidf("a key cannot be empty")
