@@ -52,7 +52,9 @@ func (m *Machine) load(ctx context.Context, file checkpointFile, saved *checkpoi
 			since = seqText(saved.Since)
 		}
 		var start Position
-		start, err = source.Start(ctx, since)
+		if start, err = source.Start(ctx, since); saved != nil && errors.Is(err, kv.ErrInvalid) {
+			err = file.refuse("cannot be used: %v", err)
+		}
 		c.name, c.state = newName(file.path), state{Source: source.Name(), Filter: wanted, Since: start.Since, Detail: start.Detail}
 	}
 	if err != nil {
