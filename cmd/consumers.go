@@ -60,7 +60,6 @@ func listConsumers(c *call) error {
 
 func printConsumers(out *output, consumers []machine.Consumer) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	safe := func(text string) []byte { return appendEscaped(nil, []byte(text), "") }
 	fmt.Fprint(table, "NAME\tSOURCE\tSINCE\tLAG\tCHECKPOINT\n")
 	for _, consumer := range consumers {
 		lag := countText(consumer.Lag)
@@ -72,7 +71,7 @@ func printConsumers(out *output, consumers []machine.Consumer) error {
 		case consumer.HoldsFeed:
 			lag += ", holds the feed back"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%.20s\t%s\t%s\n", consumer.Name, safe(consumer.Source), safe(string(consumer.Since)), lag, safe(consumer.Checkpoint))
+		fmt.Fprintf(table, "%s\t%s\t%.20s\t%s\t%s\n", consumer.Name, printable(consumer.Source), printable(string(consumer.Since)), lag, printable(consumer.Checkpoint))
 	}
 	return table.Flush()
 }

@@ -64,6 +64,8 @@ type pauser struct {
 	paused func() error
 	// inRow counts the bytes since the last row ended.
 	inRow int
+	// failure is the first error of a read, other than the end.
+	failure error
 }
 
 // readAhead reads r until that fails or ctx ends.
@@ -86,7 +88,17 @@ func readAhead(ctx context.Context, r io.Reader) *pauser {
 	return &pauser{pieces: pieces, err: err}
 }
 
-func (p *pauser) Read(into []byte) (int, error) {
+func (p *pauser) Read(into []byte) (n int, err error) {
+	if p.failure != nil {
+		return 0, p.failure
+	}
+	if n, err = p.read(into); err != io.EOF {
+		p.failure = err
+	}
+	return n, err
+}
+
+func (p *pauser) read(into []byte) (int, error) {
 	for len(p.piece) == 0 {
 		var patience <-chan time.Time
 		if p.paused != nil {

@@ -116,6 +116,9 @@ func (r *reader) connect(ctx context.Context, continuous bool) error {
 		}
 		return r.visit(row)
 	})
+	if stream.failure != nil {
+		err = stream.failure // which the decoder may take for bad syntax
+	}
 	syntax, malformed := errors.AsType[*jsontext.SyntacticError](err)
 	switch {
 	case err == nil && ended, errors.Is(err, errEnough):
