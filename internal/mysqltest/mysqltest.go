@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -125,7 +126,8 @@ func (d Database) Contents() map[string][]string {
 	d.t.Helper()
 	contents := map[string][]string{}
 	for _, table := range d.Rows("SHOW TABLES") {
-		contents[table] = d.Rows("SELECT * FROM `" + table + "` ORDER BY 1, 2")
+		contents[table] = d.Rows("SELECT * FROM `" + table + "`")
+		slices.Sort(contents[table])
 	}
 	return contents
 }

@@ -21,10 +21,15 @@ func (e *Engine) catalogue(from querier) catalogue {
 	return catalogue{engine: e, from: from, known: map[kv.Path]table{kv.Meta: ownTable("_lvl_meta")}}
 }
 
-// sublevelTable marks a table with its store, its sublevel and its own name, which a copy of it lacks.
+// markStart ties a mark to this store and to the table's name, which a copy of the table lacks.
+func (e *Engine) markStart(name string) string {
+	hash := sha256.Sum256([]byte(*e.id.Load() + name))
+	return fmt.Sprintf("lvl_%x_", hash[:6])
+}
+
 func (e *Engine) sublevelTable(path kv.Path, name string) table {
-	hash := sha256.Sum256(fmt.Appendf(nil, "%s#%s#%s", *e.id.Load(), path, name))
-	return table{name: name, mark: fmt.Sprintf("lvl_%x", hash[:8])}
+	hash := sha256.Sum256([]byte(path))
+	return table{name: name, mark: fmt.Sprintf("%s%x", e.markStart(name), hash[:8])}
 }
 
 func (c catalogue) find(ctx context.Context, path kv.Path) (table, error) {

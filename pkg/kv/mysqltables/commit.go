@@ -32,7 +32,7 @@ type attempt struct {
 }
 
 // Commit implements [kv.Engine]. It fails with [ErrInDoubt] if the server goes
-// away with the answer and is not back within the lock timeout.
+// away with the answer and is not back in time.
 func (e *Engine) Commit(ctx context.Context, plan *kv.Plan) (kv.Receipt, error) {
 	if err := e.checkLimits(plan); err != nil {
 		return nil, err
@@ -109,7 +109,7 @@ func (c *commit) transact(ctx context.Context, conn *sql.Conn) (done *attempt, c
 	}
 	err = s.finish("COMMIT")
 	// A refusal is certain only if it is no symptom of the server or the cluster failing.
-	if err != nil && s.ended && (passing(err) || ctx.Err() != nil) {
+	if err != nil && s.ended && (outage(err) || is(err, conflict) || ctx.Err() != nil) {
 		c.doubts = append(c.doubts, this)
 	}
 	return this, err == nil, err

@@ -29,7 +29,8 @@ type Options struct {
 	Create bool
 	// Codec is the codec of a new store, and must match an existing one. Nil takes what the store has.
 	Codec kv.Codec
-	// LockTimeout is how long to wait for other writers, or for a server that has gone away. Zero means 30 seconds.
+	// LockTimeout is how long to wait for other writers; zero means five minutes.
+	// A server that has gone away is waited for as long, but at most 30 seconds.
 	LockTimeout time.Duration
 	// Warn hears of faults that fail nothing.
 	Warn func(error)
@@ -62,7 +63,7 @@ func Open(ctx context.Context, url string, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	options.LockTimeout = cmp.Or(options.LockTimeout, 30*time.Second)
+	options.LockTimeout = cmp.Or(options.LockTimeout, 5*time.Minute)
 	if options.Warn == nil {
 		options.Warn = func(error) {}
 	}

@@ -50,29 +50,45 @@ func is(err error, numbers ...uint16) bool {
 	return ok && slices.Contains(numbers, refusal.Number)
 }
 
-// passing reports whether the same work may succeed if it is done again.
-func passing(err error) bool {
-	if _, network := errors.AsType[*net.OpError](err); network {
-		return true
-	}
-	causes := []error{mysql.ErrInvalidConn, driver.ErrBadConn, sql.ErrConnDone, io.ErrUnexpectedEOF, errNoAnswer, errNotOurTurn}
-	return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) }) ||
-		is(err, conflict, nodeNotReady, shuttingDown, commitFailed, interrupted, killed, lockTimedOut)
+// busy reports whether another writer was in the way.
+func busy(err error) bool { return is(err, conflict, lockTimedOut) || errors.Is(err, errNotOurTurn) }
+
+// outage reports whether the connection or the server failed, rather than the work.
+func outage(err error) bool {
+	_, network := errors.AsType[*net.OpError](err)
+	causes := []error{mysql.ErrInvalidConn, driver.ErrBadConn, sql.ErrConnDone, io.ErrUnexpectedEOF, errNoAnswer}
+	return network || is(err, nodeNotReady, shuttingDown, commitFailed, interrupted, killed) ||
+		slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
 }
 
-// retry repeats work through conflicts and outages, until the lock timeout has
-// passed. Work that was long counts as little, so that it too is tried again.
+// longestOutage is how long a server that has gone away is waited for.
+const longestOutage = 30 * time.Second
+
+// retry repeats work through conflicts and outages. Its patience counts from
+// the first failure, so that long work too is tried again.
 func (e *Engine) retry(ctx context.Context, work func() error) error {
 	pause := backoff.ExponentialBackOff{
-		InitialInterval: time.Millisecond, MaxInterval: 250 * time.Millisecond, Multiplier: 1.5, RandomizationFactor: 1,
+		InitialInterval: time.Millisecond, MaxInterval: 200 * time.Millisecond, Multiplier: 1.5, RandomizationFactor: 1,
 	}
-	var deadline time.Time
+	var busySince, downSince time.Time
 	for {
+		started := time.Now()
 		err := work()
-		if deadline.IsZero() && !is(err, lockTimedOut) {
-			deadline = time.Now().Add(e.options.LockTimeout)
+		since, patience := &busySince, e.options.LockTimeout
+		switch {
+		case outage(err):
+			since, patience = &downSince, min(patience, longestOutage)
+		case !busy(err):
+			return err
+		case is(err, lockTimedOut) && busySince.IsZero():
+			busySince = started // the server has done some of the waiting
+		default:
+			downSince = time.Time{}
 		}
-		if !passing(err) || time.Now().After(deadline) || !sleep(ctx, pause.NextBackOff()) {
+		if since.IsZero() {
+			*since = time.Now()
+		}
+		if time.Since(*since) > patience || !sleep(ctx, pause.NextBackOff()) {
 			return err
 		}
 	}
@@ -100,7 +116,7 @@ func (e *Engine) explain(ctx context.Context, err error) error {
 		err = ErrMissing
 	case is(err, unknownTable, unknownColumn):
 		err = fmt.Errorf("%w: one of its tables was dropped or replaced; restore it from a backup (%w)", kv.ErrDamaged, err)
-	case is(err, lockTimedOut, conflict), errors.Is(err, errNotOurTurn):
+	case busy(err):
 		err = fmt.Errorf("the store was busy for all of the lock timeout of %s: %w", e.options.LockTimeout, err)
 	case errors.Is(err, mysql.ErrInvalidConn), errors.Is(err, driver.ErrBadConn):
 		err = fmt.Errorf("the connection to the server was lost (%w)", err)

@@ -22,8 +22,11 @@ type table struct{ name, mark string }
 
 func (t table) quoted() string { return quoteName(t.name) }
 
+// quotedMark includes the table, so that the server's error names it.
+func (t table) quotedMark() string { return t.quoted() + "." + quoteName(t.mark) }
+
 // guard is a condition that holds for every row of t, and is an error on any other table.
-func (t table) guard() string { return quoteName(t.mark) + " IS NULL" }
+func (t table) guard() string { return t.quotedMark() + " IS NULL" }
 
 func quoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 

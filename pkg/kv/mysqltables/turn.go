@@ -12,16 +12,16 @@ import (
 // therefore claims the turn, and the others hold back until it is through.
 // Only progress depends on this, never order.
 const (
-	turnName         = "\x00turn"
-	turnLease        = 5 * time.Second
-	lossesBeforeTurn = 8
+	turnName    = "\x00turn"
+	turnLease   = 5 * time.Second
+	losingLimit = time.Second
 )
 
 var errNotOurTurn = errors.New("another writer has the turn")
 
 type turn struct {
-	losses int
-	claim  *claim
+	firstLoss time.Time
+	claim     *claim
 }
 
 // note hears how an attempt ended.
@@ -29,7 +29,10 @@ func (t *turn) note(ctx context.Context, e *Engine, err error) {
 	if !e.server.Galera || !is(err, conflict) {
 		return
 	}
-	if t.losses++; t.losses >= lossesBeforeTurn && (t.claim == nil || t.claim.held.Err() != nil) {
+	if t.firstLoss.IsZero() {
+		t.firstLoss = time.Now()
+	}
+	if time.Since(t.firstLoss) > losingLimit && (t.claim == nil || t.claim.held.Err() != nil) {
 		t.end()
 		t.claim, _ = e.tryClaim(ctx, turnName, turnLease) // without it the next attempt just competes
 	}

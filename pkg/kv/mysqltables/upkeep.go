@@ -61,37 +61,6 @@ func (e *Engine) Size(ctx context.Context) (bytes int64, err error) {
 	return bytes, e.explain(ctx, err)
 }
 
-// Check implements [kv.Engine]. InnoDB verifies each page as it is read.
-func (e *Engine) Check(ctx context.Context) error { return e.explain(ctx, e.check(ctx)) }
-
-func (e *Engine) check(ctx context.Context) error {
-	statuses, err := e.survey(ctx)
-	if len(statuses) == 0 {
-		return err
-	}
-	for _, status := range statuses {
-		if status.engine != "InnoDB" {
-			return fmt.Errorf("%w: its table %s is no longer an InnoDB table, so commits are not atomic", kv.ErrDamaged, quoteName(status.name))
-		}
-	}
-	var stream string
-	beyond, err := scanOne(e.pool.QueryRowContext(ctx, `SELECT stream
-		FROM (SELECT stream, MAX(last_seq) AS last_seq FROM _lvl_blocks GROUP BY stream) AS ends
-		LEFT JOIN _lvl_streams USING (stream) WHERE tail IS NULL OR tail < last_seq LIMIT 1`), &stream)
-	if beyond {
-		return fmt.Errorf("%w: %s has entries past the end that _lvl_streams gives it", kv.ErrDamaged, stream)
-	}
-	if err != nil {
-		return err
-	}
-	var flush int
-	if err = e.pool.QueryRowContext(ctx, "SELECT @@innodb_flush_log_at_trx_commit").Scan(&flush); err == nil && flush%2 == 0 {
-		e.options.Warn(fmt.Errorf("%s: innodb_flush_log_at_trx_commit is %d, so a power cut can lose acknowledged writes; set it to 1",
-			e.address.name, flush))
-	}
-	return err
-}
-
 // Compact implements [kv.Engine]. It deletes the dead blocks that an interrupted
 // trim left. InnoDB reuses freed pages, but shrinks a file only by rebuilding
 // its table, which would fail or block other processes.

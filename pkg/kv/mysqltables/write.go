@@ -118,7 +118,7 @@ func (s *script) keyStatement(tables catalogue, space kv.Path, deleted bool) (*s
 		return &statement{
 			"INSERT INTO " + t.quoted() + " (`key`, `value`, is_json, expires_us) VALUES ",
 			" ON DUPLICATE KEY UPDATE `value` = VALUES(`value`), is_json = VALUES(is_json), expires_us = VALUES(expires_us), " +
-				quoteName(t.mark) + " = NULL",
+				t.quotedMark() + " = NULL",
 		}, nil
 	}
 }

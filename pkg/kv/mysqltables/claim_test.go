@@ -1,0 +1,87 @@
+package mysqltables_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"lvl/internal/mysqltest"
+	"lvl/pkg/kv"
+)
+
+// claimWhenFree asks until the claim is given.
+func claimWhenFree(t *testing.T, store *kv.Store) {
+	t.Helper()
+	for {
+		if _, release, err := store.Claim(t.Context(), "q"); !errors.Is(err, kv.ErrClaimed) {
+			ok(t, err)
+			t.Cleanup(release)
+			return
+		}
+	}
+}
+
+func claim(t *testing.T, store *kv.Store) (context.Context, func()) {
+	t.Helper()
+	held, release, err := store.Claim(t.Context(), "q")
+	ok(t, err)
+	t.Cleanup(release)
+	return held, release
+}
+
+func TestAClaimEndsWithItsConnection(t *testing.T) {
+	db := mysqltest.New(t)
+	p := newProxy(t, db, "lease=24h")
+	held, release := claim(t, open(t, p.address))
+	p.cut()
+	<-held.Done()
+	fails(t, context.Cause(held), nil, "lost the claim on q")
+
+	rival := open(t, db.Address())
+	claimWhenFree(t, rival)
+	release()
+	_, _, err := rival.Claim(t.Context(), "q")
+	fails(t, err, kv.ErrClaimed, "q is claimed")
+}
+
+func TestAHolderThatHearsNothingGivesUpItsLease(t *testing.T) {
+	db := mysqltest.New(t)
+	p := newProxy(t, db, "lease=1s")
+	store, silence := open(t, p.address), make(chan struct{})
+	defer close(silence)
+	held, _ := claim(t, store)
+	silent := func([]byte) fate {
+		<-silence
+		return delivered
+	}
+	p.judge.Store(&silent)
+	<-held.Done()
+	fails(t, context.Cause(held), nil, "its lease of 1s was not renewed in time")
+	claimWhenFree(t, open(t, db.Address()))
+}
+
+func TestALeaseIsRenewedUntilItIsTaken(t *testing.T) {
+	db := mysqltest.New(t)
+	held, _ := claim(t, open(t, db.Address("lease=5s")))
+	for first := db.Rows("SELECT expires FROM _lvl_claims")[0]; db.Rows("SELECT expires, SLEEP(0.05) FROM _lvl_claims")[0] == first+" 0"; {
+		ok(t, context.Cause(held))
+	}
+	db.Exec("UPDATE _lvl_claims SET token = 'another'")
+	<-held.Done()
+	fails(t, context.Cause(held), nil, "another process took it")
+}
+
+// A rival on another node cannot see that the holder's connection has ended.
+func TestAClaimOutlivesItsConnectionOnOtherNodes(t *testing.T) {
+	nodes := mysqltest.Cluster(t)
+	p := newProxy(t, nodes[0], "lease=24h")
+	held, _ := claim(t, open(t, p.address))
+	p.stop()
+	<-held.Done()
+
+	rival := open(t, nodes[1].Address())
+	_, _, err := rival.Claim(t.Context(), "q")
+	fails(t, err, kv.ErrClaimed, "")
+	nodes[1].Exec("UPDATE _lvl_claims SET expires = UTC_TIMESTAMP()")
+	claim(t, rival)
+}
