@@ -1,6 +1,7 @@
 package mysqltables
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
@@ -103,9 +104,8 @@ func (c *commit) transact(ctx context.Context, conn *sql.Conn) (done *attempt, c
 	}
 
 	s := c.engine.script(ctx, conn)
-	defer s.sending.Wait()
 	if err := s.write(c.plan, tables, this); err != nil {
-		return nil, false, err
+		return nil, false, cmp.Or(s.sending.Wait(), err)
 	}
 	err = s.finish("COMMIT")
 	// A refusal is certain only if it is no symptom of the server or the cluster failing.
