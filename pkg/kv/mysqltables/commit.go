@@ -74,22 +74,32 @@ func (c *commit) try(ctx context.Context) (*attempt, error) {
 	if err != nil {
 		return nil, err
 	}
-	done, committed, err := c.transact(ctx, conn)
-	if committed {
-		return done, conn.Close()
+	done, err := c.transact(ctx, conn)
+	if err != nil {
+		rollBack(ctx, conn)
+		return nil, err
 	}
-	rollBack(ctx, conn)
-	return done, err
+	return done, conn.Close()
 }
 
-func (c *commit) transact(ctx context.Context, conn *sql.Conn) (done *attempt, committed bool, err error) {
+func (c *commit) transact(ctx context.Context, conn *sql.Conn) (*attempt, error) {
 	this, err := c.begin(ctx, conn)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
-	if done, err := c.settleDoubts(ctx, conn, this.version); done != nil || err != nil {
-		return done, false, err
+	earlier, err := c.settleDoubts(ctx, conn, this.version)
+	if err != nil {
+		return nil, err
 	}
+	s := c.engine.script(ctx, conn)
+	if earlier != nil {
+		// InnoDB shows a commit before it syncs it. An empty one behind it waits for that.
+		if err := s.writeToken(this); err != nil {
+			return nil, err
+		}
+		return earlier, s.finish("COMMIT")
+	}
+
 	tables := c.engine.catalogue(conn)
 	maps.Copy(tables.known, c.tables)
 	err = c.plan.Check(func(space kv.Path, key []byte) (kv.Value, bool, error) {
@@ -100,19 +110,17 @@ func (c *commit) transact(ctx context.Context, conn *sql.Conn) (done *attempt, c
 		return t.get(ctx, conn, key)
 	})
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
-
-	s := c.engine.script(ctx, conn)
 	if err := s.write(c.plan, tables, this); err != nil {
-		return nil, false, cmp.Or(s.sending.Wait(), err)
+		return nil, cmp.Or(s.sending.Wait(), err)
 	}
 	err = s.finish("COMMIT")
 	// A refusal is certain only if it is no symptom of the server or the cluster failing.
 	if err != nil && s.ended && (outage(err) || is(err, conflict) || ctx.Err() != nil) {
 		c.doubts = append(c.doubts, this)
 	}
-	return this, err == nil, err
+	return this, err
 }
 
 // begin takes the store's lock, and reads the state of the plan's streams.

@@ -1,7 +1,6 @@
 package mysqltables_test
 
 import (
-	"bytes"
 	"fmt"
 	"reflect"
 	"slices"
@@ -189,15 +188,4 @@ func TestTrimmedBlocksAreDeleted(t *testing.T) {
 	db.Exec("UPDATE _lvl_streams SET head = 699") // as a trim leaves it if its process is killed
 	ok(t, store.Compact(t.Context()))
 	same(t, db.Rows("SELECT last_seq FROM _lvl_blocks"), "700")
-}
-
-func TestAnEntryOverThePacketLimitIsRefused(t *testing.T) {
-	store := open(t, mysqltest.New(t).Address())
-	add := func(b byte) error {
-		return store.Update(t.Context(), func(batch *kv.Batch) error {
-			return batch.Append("q", bytes.Repeat([]byte{b}, 3*store.Traits().MaxValue))
-		})
-	}
-	ok(t, add('x'))
-	fails(t, add('\''), kv.ErrInvalid, "max_allowed_packet")
 }

@@ -52,6 +52,10 @@ func (s *script) write(plan *kv.Plan, tables catalogue, this *attempt) error {
 			return err
 		}
 	}
+	return s.writeToken(this)
+}
+
+func (s *script) writeToken(this *attempt) error {
 	err := s.row(&statement{
 		"INSERT INTO _lvl_commits (slot, version, token) VALUES ",
 		" ON DUPLICATE KEY UPDATE version = VALUES(version), token = VALUES(token)",
