@@ -51,6 +51,7 @@ func startCluster(t *testing.T) (addresses []string, killNode func(n int)) {
 
 // The writer prints each write that was acknowledged, and stops at the first that was not.
 const galeraWriter = `
+	[ "$NODE" != 3 ] || lvl() { command lvl --lock-timeout 15s "$@"; }
 	for ((i = 1; ; i++)); do
 		[ ! -e stop ] || exit 0
 		lvl put "$NODE-$i" v; echo "put $NODE-$i"
