@@ -63,7 +63,10 @@ func (c *chunk) fill(state *state, count, size uint64, visit func() bool) error 
 	}
 	return state.each(func(entry kv.Entry, record *Record) bool {
 		c.records, c.seqs = append(c.records, *record), append(c.seqs, entry.Seq)
-		c.size += len(record.Data.Bytes) + recordBytes
+		// Escapes are worth counting only in a chunk that is large already.
+		if c.size += len(record.Data.Bytes) + recordBytes; c.size > maxChunkBytes/16 {
+			c.size += escapeBytes(record.Data.Bytes)
+		}
 		if count--; count > 0 && uint64(len(c.records)) < size && c.size < maxChunkBytes {
 			// Only the last record, which may be huge, stays on loan from the snapshot.
 			start := len(c.data)
@@ -78,4 +81,14 @@ func (c *chunk) fill(state *state, count, size uint64, visit func() bool) error 
 
 func (c *chunk) reset() {
 	c.records, c.seqs, c.data, c.size = c.records[:0], c.seqs[:0], c.data[:0], 0
+}
+
+// escapeBytes returns at most how much longer JSON makes the control characters in data.
+func escapeBytes(data []byte) (extra int) {
+	for _, b := range data {
+		if b < ' ' {
+			extra += len(`\u0000`) - 1
+		}
+	}
+	return extra
 }

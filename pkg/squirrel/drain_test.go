@@ -110,13 +110,14 @@ func TestAPipeGivesUpOnlyTheChunksThatWereReadWhole(t *testing.T) {
 
 func TestLargeRecordsEndAChunkEarly(t *testing.T) {
 	queue, line := newQueue(t, nil), strings.Repeat("x", maxChunkBytes/2)+"\n"
-	addLines(t, queue, line+line+"y\n")
+	escaped := strings.Repeat("\x01", maxChunkBytes/6) + "\n"
+	addLines(t, queue, line+line+escaped+"y\n")
 	var sizes []int
 	for chunk, err := range queue.Peek(t.Context(), Limits{}) {
 		check(t, err)
 		sizes = append(sizes, len(chunk))
 	}
-	if !slices.Equal(sizes, []int{2, 1}) {
+	if !slices.Equal(sizes, []int{2, 1, 1}) {
 		t.Fatal(sizes)
 	}
 }

@@ -11,6 +11,10 @@ import (
 const (
 	// commitBytes is large because an engine may spend tens of milliseconds on any bulk commit.
 	commitBytes = 24 << 20
+	// While a commit is in flight the next grows on, up to this size. It is spooled, so only its ids take memory.
+	longestCommitBytes, longestCommitIDs = 128 << 20, 1 << 20
+	// hugeRecord is a size at which there is no memory to read on during the commit.
+	hugeRecord = 16 << 20
 	// commitAge bounds the wait of a record in input that never pauses.
 	commitAge = time.Second
 )
@@ -48,6 +52,7 @@ type pendingCommit struct {
 	count uint64
 	ids   []ID
 	begun time.Time
+	huge  bool
 }
 
 // NewWriter returns a writer whose commits run under ctx.
@@ -71,6 +76,7 @@ func (w *Writer) append(data kv.Value) error {
 	if err := w.queue.Append(w.batch(), Record{ID: id, Parent: w.options.Parent, Data: data}); err != nil {
 		return err
 	}
+	w.filling.huge = w.filling.huge || len(data.Bytes) >= hugeRecord
 	if w.filling.count++; w.options.OnIDs != nil {
 		w.filling.ids = append(w.filling.ids, id)
 	}
@@ -87,9 +93,16 @@ func (w *Writer) batch() *kv.Batch {
 // due reports whether the records gathered so far should be committed.
 func (w *Writer) due() bool {
 	const clockEvery = 64
-	count := w.filling.count
-	return count > 0 && (count == w.options.Chunk || w.filling.batch.Size() >= commitBytes ||
-		count%clockEvery == 0 && time.Since(w.filling.begun) >= commitAge)
+	switch next := &w.filling; {
+	case next.count == 0:
+		return false
+	case next.count == w.options.Chunk, next.huge, next.batch.Size() >= longestCommitBytes, len(next.ids) >= longestCommitIDs:
+		return true
+	case w.landed != nil && len(w.landed) == 0:
+		return false
+	default:
+		return next.batch.Size() >= commitBytes || next.count%clockEvery == 0 && time.Since(next.begun) >= commitAge
+	}
 }
 
 // commit starts a commit of what is gathered, once the one before it has succeeded.
@@ -99,13 +112,12 @@ func (w *Writer) commit() error {
 	}
 	w.flying, w.filling = w.filling, pendingCommit{ids: w.flying.ids[:0]}
 	batch, landed := w.flying.batch, make(chan error, 1)
-	huge := batch.Size() > commitBytes*3/2
 	w.landed = landed
 	go func() {
 		_, err := w.queue.store.Commit(w.ctx, batch)
 		landed <- err
 	}()
-	if huge { // it holds a huge record, and there is no memory for the next beside it
+	if w.flying.huge {
 		return w.land()
 	}
 	return nil
