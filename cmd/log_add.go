@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"lvl/pkg/kv"
 	"lvl/pkg/sink"
 	"lvl/pkg/squirrel"
 	"lvl/pkg/squirrel/tail"
@@ -139,6 +140,8 @@ func (c *call) addStdin(queue *squirrel.Queue, options squirrel.WriterOptions) e
 	switch {
 	case err == nil:
 		return nil
+	case !errors.Is(err, kv.ErrInvalid): // a commit that failed may yet have been made
+		return fmt.Errorf("%w; %s added before that", err, recordsText(writer.Stored(), "was", "were"))
 	case writer.Stored() == 0:
 		return fmt.Errorf("%w; nothing was added", err)
 	}

@@ -108,6 +108,24 @@ func TestAPipeGivesUpOnlyTheChunksThatWereReadWhole(t *testing.T) {
 	wantWaiting(t, queue, "c\nd\ne\n")
 }
 
+func TestACancelEndsADrainThatIsStuckOnAFullPipe(t *testing.T) {
+	queue, line := newQueue(t, nil), strings.Repeat("x", 1<<20)+"\n"
+	addLines(t, queue, line)
+	reader, writer, err := os.Pipe()
+	check(t, err)
+	defer reader.Close()
+	defer writer.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		_, _ = reader.Read(make([]byte, 1))
+		cancel()
+	}()
+	if _, err := queue.DrainTo(ctx, writer, Data, DrainOptions{}); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	wantWaiting(t, queue, line)
+}
+
 func TestLargeRecordsEndAChunkEarly(t *testing.T) {
 	queue, line := newQueue(t, nil), strings.Repeat("x", maxChunkBytes/2)+"\n"
 	escaped := strings.Repeat("\x01", maxChunkBytes/6) + "\n"

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"syscall"
+	"time"
 )
 
 // writeSize is how much output is gathered for one write.
@@ -70,16 +71,39 @@ func (o *output) flush(ctx context.Context) error {
 	if o.buffer, o.buffered = o.buffer[:0], (receipt{}); len(data) == 0 {
 		return nil
 	}
-	_, err := o.writer.Write(data)
-	if err == nil && o.pipe != nil {
-		err = awaitRead(ctx, o.pipe)
-	}
-	if err != nil {
+	if err := o.write(ctx, data); err != nil {
 		return &OutputError{err}
 	}
 	o.taken.add(written)
 	o.records += written.count
 	return nil
+}
+
+// write returns once the data is written and, if to a pipe, read.
+func (o *output) write(ctx context.Context, data []byte) error {
+	if o.pipe == nil {
+		_, err := o.writer.Write(data)
+		return err
+	}
+	written := make(chan error, 1)
+	go func() { // nothing can interrupt a write to a full pipe, so it may be left behind
+		_, err := o.pipe.Write(data)
+		written <- err
+	}()
+	var err error
+	select {
+	case err = <-written:
+	case <-ctx.Done():
+		select {
+		case err = <-written: // a reader that took it all and left may be what ended ctx
+		case <-time.After(time.Second):
+			err = context.Cause(ctx)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return awaitRead(ctx, o.pipe)
 }
 
 func (o *output) settle(ctx context.Context, d *drain) error {

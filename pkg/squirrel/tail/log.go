@@ -37,6 +37,8 @@ type Log struct {
 	held    *os.File // the log as last scanned
 	watcher *fsnotify.Watcher
 	waited  bool
+	// gapTime is how long a number may be missing because the rotations are being renumbered.
+	gapTime time.Duration
 }
 
 // New returns the log at a path, which need not exist yet.
@@ -50,7 +52,7 @@ func New(path string, options Options) (*Log, error) {
 			return nil, kv.Invalidf("the directory of rotated files: %w", err)
 		}
 	}
-	return &Log{path: filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path)), options: options}, nil
+	return &Log{path: filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path)), options: options, gapTime: 2 * time.Second}, nil
 }
 
 // resolve follows the links in as much of a directory's path as exists.

@@ -2,7 +2,6 @@ package tail
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 )
@@ -40,6 +39,7 @@ func (m *matcher) run() error {
 	m.findUnreadable()
 	m.findHeld()
 	m.accountForRest()
+	m.scan.gap = m.findGap()
 	return nil
 }
 
@@ -139,27 +139,4 @@ func (m *matcher) findHeld() {
 	if held.known {
 		held.final, m.rotated = true, append(m.rotated, held)
 	}
-}
-
-// accountForRest says what the marks without a file mean for the lines.
-func (m *matcher) accountForRest() {
-	path := m.log.path
-	missed := slices.ContainsFunc(m.unknown(), func(f *file) bool { return f.open() && len(f.head) > 0 })
-	for _, index := range m.left {
-		switch k := m.marks[index]; {
-		case !k.identifies():
-		case k.Unread:
-			m.scan.lose("%s was truncated or removed with lines unread after byte %d", path, k.Offset)
-		case !k.Live:
-		case missed:
-			m.scan.lose("%s was rotated out of reach, with any lines after byte %d and any rotations that followed", path, k.Offset)
-		case m.live == nil:
-			m.scan.absent = &k // it may come back
-		case !m.inPlace():
-			m.scan.doubts = append(m.scan.doubts,
-				fmt.Errorf("%s was replaced and the old file is not beside it; any lines after its byte %d were missed", path, k.Offset))
-		}
-	}
-	wasRead := slices.ContainsFunc(m.marks, func(k mark) bool { return k.Live && k.Offset > 0 })
-	m.scan.truncated = m.scan.truncated || wasRead && m.inPlace() && !m.live.known
 }

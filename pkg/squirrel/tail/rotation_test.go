@@ -41,6 +41,7 @@ type world struct {
 
 	position []byte
 	read     []string
+	sawGap   bool
 }
 
 func TestEveryLineComesOnceAndInOrderWhateverTheRotation(t *testing.T) {
@@ -110,6 +111,8 @@ func (w *world) scan(beforeLine func() error) {
 	log, err := New(w.path, Options{})
 	w.check(err)
 	defer log.Close()
+	log.gapTime = 0
+	stalled := len(w.steps) > 0 // and so a renumbering may have left a gap
 	scan, err := log.Scan(w.t.Context(), w.position, false)
 	w.check(err)
 	defer scan.Close()
@@ -120,6 +123,10 @@ func (w *world) scan(beforeLine func() error) {
 		}
 		return err
 	}})
+	w.sawGap = w.sawGap || stalled && scan.gap != ""
+	if _, lost := errors.AsType[*LostError](err); lost && w.sawGap {
+		err, w.sawGap = nil, false
+	}
 	if !errors.Is(err, errKilled) && !errors.Is(err, ErrMoved) {
 		w.check(err)
 	}

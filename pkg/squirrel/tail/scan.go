@@ -8,16 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"lvl/pkg/kv"
 )
-
-// A LostError says that lines are gone for good.
-type LostError struct{ losses []string }
-
-func (e *LostError) Error() string { return "lines are lost: " + strings.Join(e.losses, "; ") }
 
 // A Scan is a log and its rotations at one moment, each with the offset to go on from.
 type Scan struct {
@@ -29,6 +23,7 @@ type Scan struct {
 	truncated bool
 	lost      []string
 	doubts    []error
+	gap       string // a missing rotation
 
 	reading *file
 	recent  []byte // ends with the window before reading's offset
@@ -44,11 +39,17 @@ func (l *Log) Scan(ctx context.Context, saved []byte, await bool) (*Scan, error)
 			return nil, fmt.Errorf("%s: %w", l.path, err)
 		}
 	}
-	for {
+	for gap := ""; ; {
 		s := &Scan{log: l, truncated: previous.truncated, lost: slices.Clip(previous.lost)}
 		err := s.find(previous.marks, saved == nil)
 		if err == nil && saved == nil && s.live == nil && !await {
 			err = kv.Invalidf("%s does not exist", l.path)
+		}
+		pause := settleTime
+		if err == nil && s.gap != "" && s.gap != gap {
+			gap, pause, err = s.gap, l.gapTime, ErrMoved
+		} else if err == nil && s.gap != "" {
+			s.lose("%s was removed before it was read", gap)
 		}
 		if err == nil {
 			return s, nil
@@ -60,7 +61,7 @@ func (l *Log) Scan(ctx context.Context, saved []byte, await bool) (*Scan, error)
 		select {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
-		case <-time.After(settleTime):
+		case <-time.After(pause):
 		}
 	}
 }
@@ -141,10 +142,6 @@ func (s *Scan) verify(listed []*file) error {
 		return ErrMoved
 	}
 	return s.live.unchanged()
-}
-
-func (s *Scan) lose(format string, args ...any) {
-	s.lost = append(s.lost, fmt.Sprintf(format, args...))
 }
 
 // Doubts returns what may have cost lines, though nothing shows that it did.
