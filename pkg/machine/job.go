@@ -56,3 +56,11 @@ func (j *job) weigh() int {
 	}
 	return j.memory - before
 }
+
+func (j *job) conditional() bool { return j.chunk != nil && j.chunk.writes.conditional }
+
+func (j *job) close() {
+	if j.chunk != nil {
+		j.chunk.close()
+	}
+}

@@ -1,9 +1,10 @@
 package machine
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"hash/adler32"
+	"slices"
 	"time"
 
 	"lvl/internal/spool"
@@ -11,13 +12,22 @@ import (
 )
 
 // A keyHash stands for a sublevel and key, which may be too long for a key in Meta.
-type keyHash [20]byte
+// It opens with the key's first bytes, so that keys which are close stay close.
+type keyHash [40]byte
+
+func hashKey(scratch []byte, change *kv.Change) (hash keyHash) {
+	sum := sha256.Sum256(append(spool.Frame(scratch[:0], change.Sublevel), change.Key...))
+	binary.BigEndian.PutUint32(hash[:], adler32.Checksum([]byte(change.Sublevel)))
+	copy(hash[4:24], change.Key)
+	copy(hash[24:], sum[:])
+	return hash
+}
 
 const (
 	hashSize = len(keyHash{})
 	// recentMemory bounds [oldValues.recent], and recentOverhead is the cost of an entry in it.
-	recentMemory   = 8 << 20
-	recentOverhead = 96
+	recentMemory   = 16 << 20
+	recentOverhead = 128
 )
 
 func oldPrefix(consumer string) []byte { return []byte("old/" + consumer + "/") }
@@ -52,107 +62,11 @@ func (o *oldValues) release() {
 	}
 }
 
-// fill gives each change of the chunk its old value, and notes in the chunk the
-// last value of each key. A chunk can be any size, so this sorts it by key and
-// then back into order.
-func (o *oldValues) fill(ctx context.Context, chunk *Chunk) (err error) {
-	if time.Since(o.taken) > snapshotLife {
-		o.release()
-	}
-	if o.snapshot == nil {
-		if o.snapshot, err = o.store.Snapshot(ctx); err != nil {
-			return err
-		}
-		o.taken = time.Now()
-	}
-	byKey, byIndex := spool.NewSorter(chunk.changes.dir), spool.NewSorter(chunk.changes.dir)
-	defer byKey.Close()
-	defer byIndex.Close()
-	if err := sortByKey(chunk, byKey); err != nil {
-		return err
-	}
-	if err := o.chain(chunk, byKey, byIndex); err != nil {
-		return err
-	}
-	byKey.Close()
-	chunk.changes.close()
-	for pair, err := range byIndex.All() {
-		if err == nil {
-			chunk.largest = max(chunk.largest, len(pair.Value))
-			err = chunk.changes.add(pair.Value)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// sortByKey adds each entry under its key's hash and its index.
-func sortByKey(chunk *Chunk, sorter *spool.Sorter) error {
-	var change Change
-	var index uint64
-	var key []byte
-	err := chunk.changes.each(func(entry []byte) error {
-		if err := change.decode(entry, nil); err != nil {
-			return err
-		}
-		hash := sha256.Sum256(append(spool.Frame(key[:0], change.Sublevel), change.Key...))
-		index++
-		key = binary.BigEndian.AppendUint64(append(key[:0], hash[:hashSize]...), index)
-		return sorter.Add(key, nil, entry)
-	})
-	if err != nil {
-		return err
-	}
-	return sorter.Finish()
-}
-
-// chain passes each value on to the next change of the same key.
-func (o *oldValues) chain(chunk *Chunk, byKey, byIndex *spool.Sorter) error {
-	var (
-		change     Change
-		hash       keyHash
-		started    bool
-		last, head []byte
-	)
-	for pair, err := range byKey.All() {
-		if err != nil {
-			return err
-		}
-		if next := keyHash(pair.Key); !started || next != hash {
-			if started {
-				err = o.remember(chunk, hash, last)
-			}
-			if hash, started = next, true; err == nil {
-				last, err = o.recall(last[:0], hash)
-			}
-		}
-		if err == nil {
-			head = spool.Frame(head[:0], last)
-			err = byIndex.Add(pair.Key[hashSize:], head, pair.Value[1:])
-		}
-		if err == nil {
-			err = change.decode(pair.Value, nil)
-		}
-		if err != nil {
-			return err
-		}
-		if last = last[:0]; !change.Deleted {
-			last = kv.AppendValue(last, kv.Value{Bytes: change.Value.Bytes, JSON: change.Value.JSON})
-		}
-	}
-	if err := o.remember(chunk, hash, last); err != nil {
-		return err
-	}
-	return byIndex.Finish()
-}
-
 func (o *oldValues) recall(dst []byte, hash keyHash) ([]byte, error) {
 	if stored, found := o.recent[hash]; found {
 		return append(dst, stored...), nil
 	}
-	value, found, err := o.snapshot.Get(kv.Meta, append(o.prefix, hash[:]...))
+	value, found, err := o.snapshot.Get(kv.Meta, append(slices.Clip(o.prefix), hash[:]...))
 	if !found {
 		return dst, err
 	}

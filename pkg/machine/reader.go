@@ -1,10 +1,9 @@
 package machine
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"hash/maphash"
-	"slices"
 
 	"lvl/pkg/kv"
 )
@@ -23,18 +22,20 @@ type reader struct {
 	consumer string
 	old      *oldValues // nil unless the consumer keeps them
 
-	position, scheduled Position // after the last event, and after the last job
-	chunk               *Chunk
-	keys                []uint64
-	seed                maphash.Seed
-	taken               int
-	scratch             []byte
+	position, cutAt Position // after the last event, and after the last job
+	chunk           *Chunk
+	keys            []uint64
+	gathered        []*job
+	gatheredSize    int
+	seed            maphash.Seed
+	taken           int
+	scratch         []byte
 }
 
 func newReader(m *Machine, c *cursor) *reader {
 	r := &reader{machine: m, schedule: m.schedule, consumer: c.name, seed: maphash.MakeSeed()}
 	r.position.set(Position{c.state.Since, c.state.Detail})
-	r.scheduled.set(r.position)
+	r.cutAt.set(r.position)
 	if c.state.KeepsOld {
 		r.old = &oldValues{store: m.store, prefix: oldPrefix(c.name)}
 		r.old.reset()
@@ -43,18 +44,23 @@ func newReader(m *Machine, c *cursor) *reader {
 }
 
 func (r *reader) run(ctx context.Context) error {
-	if r.old != nil {
-		defer r.old.release()
-	}
+	defer r.close()
 	err := r.read(ctx)
-	// What was read before the source failed is still good.
-	if submitErr := r.submit(ctx); err == nil {
-		err = submitErr
-	}
 	if _, own := r.machine.options.Source.(feed); err != nil || !own || !r.schedule.await(r.schedule.allSaved) || !r.machine.applied.Load() {
 		return err
 	}
 	return r.passOwnWrites(ctx)
+}
+
+// close drops what was read but not scheduled.
+func (r *reader) close() {
+	r.cut()
+	for _, j := range r.gathered {
+		j.close()
+	}
+	if r.old != nil {
+		r.old.release()
+	}
 }
 
 func (r *reader) request(follow bool) Request {
@@ -70,29 +76,29 @@ func (r *reader) selected(change *kv.Change) bool {
 func (r *reader) read(ctx context.Context) error {
 	options, skipped := &r.machine.options, 0
 	for event, err := range options.Source.Read(ctx, r.request(options.Follow)) {
-		if err == nil && r.selected(event.Change) {
-			err = r.take(event)
-		} else {
-			skipped++
-		}
 		if err != nil {
+			return cmp.Or(r.submit(ctx), err) // what came before is still good
+		}
+		if !r.selected(event.Change) {
+			skipped++
+		} else if err := r.take(event); err != nil {
 			return err
 		}
 		r.position.set(event.Position)
 		r.machine.unread.Store(event.Behind)
 		switch {
 		case options.Limit > 0 && r.taken == options.Limit:
-			return nil
+			return r.submit(ctx)
 		case event.Idle:
 			err = r.idle(ctx)
 		case r.chunk != nil && r.chunk.count == options.Chunk, r.chunk == nil && skipped >= longestSkip:
-			skipped, err = 0, r.submit(ctx)
+			skipped, err = 0, r.advance(ctx)
 		}
 		if err != nil || ctx.Err() != nil {
 			return err
 		}
 	}
-	return nil
+	return r.submit(ctx)
 }
 
 func (r *reader) take(event Event) (err error) {
@@ -106,11 +112,7 @@ func (r *reader) take(event Event) (err error) {
 	}
 	r.taken++
 	r.machine.read.Add(1)
-	if r.scratch, err = r.chunk.add(r.scratch, event.Change, event.Position.Since); err != nil {
-		r.chunk.close()
-		r.chunk = nil
-		r.position.set(r.scheduled)
-	}
+	r.scratch, err = r.chunk.add(r.scratch, event.Change, event.Position.Since)
 	return err
 }
 
@@ -127,44 +129,6 @@ func (r *reader) idle(ctx context.Context) error {
 		r.schedule.await(r.schedule.allStarted)
 	}
 	return err
-}
-
-// submit schedules the chunk, or else the position if that has moved.
-func (r *reader) submit(ctx context.Context) error {
-	j := &job{chunk: r.chunk}
-	if j.chunk == nil && bytes.Equal(r.position.Since, r.scheduled.Since) && bytes.Equal(r.position.Detail, r.scheduled.Detail) {
-		return nil
-	}
-	if r.chunk = nil; j.chunk != nil {
-		if err := r.prepare(ctx, j.chunk); err != nil {
-			j.chunk.close()
-			r.position.set(r.scheduled)
-			return err
-		}
-		slices.Sort(r.keys)
-		j.keys = r.keys
-	}
-	j.position.set(r.position)
-	r.scheduled.set(r.position)
-	r.schedule.add(j)
-	return nil
-}
-
-// prepare waits for room, and fills in old values.
-func (r *reader) prepare(ctx context.Context, chunk *Chunk) error {
-	if !r.schedule.await(r.schedule.hasRoom) {
-		return context.Cause(ctx)
-	}
-	if r.old == nil {
-		return nil
-	}
-	if r.old.full() {
-		if !r.schedule.await(r.schedule.allSaved) {
-			return context.Cause(ctx)
-		}
-		r.old.reset()
-	}
-	return r.old.fill(ctx, chunk)
 }
 
 // passOwnWrites moves the position over what the run itself added to the feed,

@@ -186,9 +186,7 @@ func (s *schedule) close() error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for _, j := range s.unsaved {
-		if j.chunk != nil {
-			j.chunk.close()
-		}
+		j.close()
 	}
 	s.unsaved, s.open = nil, nil
 	return s.failure

@@ -79,8 +79,6 @@ func (s *schedule) take() []*job {
 	return slices.Clone(s.unsaved[:s.saving])
 }
 
-func (j *job) conditional() bool { return j.chunk != nil && j.chunk.writes.conditional }
-
 // saved drops the jobs that were taken, or halts the run if their commit failed.
 func (s *schedule) saved(err error) {
 	s.update(func() {
@@ -93,9 +91,7 @@ func (s *schedule) saved(err error) {
 			if j.stage == finished {
 				s.clear(j)
 			}
-			if j.chunk != nil {
-				j.chunk.close()
-			}
+			j.close()
 		}
 		s.unsaved, s.saving = slices.Delete(s.unsaved, 0, s.saving), 0
 		s.assess()
