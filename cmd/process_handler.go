@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -13,6 +14,9 @@ import (
 	"lvl/pkg/record"
 	"lvl/pkg/sink"
 )
+
+// handlerMemory has the collector keep lvl small while it spends its time waiting for commands.
+const handlerMemory = 92 << 20
 
 // changeHandler returns what process does with a chunk: run argv, or else copy it --into.
 func (c *call) changeHandler(argv []string) (machine.Handler, error) {
@@ -40,6 +44,9 @@ func (c *call) changeHandler(argv []string) (machine.Handler, error) {
 	program, err := sink.NewCommand(argv)
 	if err != nil {
 		return nil, err
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(handlerMemory)
 	}
 	c.atEnd(func() error { program.Close(); return nil })
 	command := &machine.Command{

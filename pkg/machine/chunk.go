@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -23,6 +24,11 @@ type Change struct {
 
 // AppendRecord appends the change as a line, with its sublevel, seq and old value.
 func (c Change) AppendRecord(dst []byte) []byte {
+	size := len(c.Key) + len(c.Value.Bytes)
+	if c.Old != nil {
+		size += len(c.Old.Bytes)
+	}
+	dst = slices.Grow(dst, size+len(c.Sublevel)+len(c.RawSeq)+128) // lest a huge value be copied again for the members after it
 	return record.Append(dst, c.Change, record.Extras{Sublevel: true, RawSeq: c.RawSeq, Old: c.Old})
 }
 

@@ -39,7 +39,7 @@ type oldValues struct {
 	store  *kv.Store
 	prefix []byte
 
-	recent map[keyHash][]byte // stored values, empty after a deletion
+	recent map[keyHash][]byte // see frameValue
 	memory int
 
 	snapshot *kv.Snapshot
@@ -62,21 +62,29 @@ func (o *oldValues) release() {
 	}
 }
 
-func (o *oldValues) recall(dst []byte, hash keyHash) ([]byte, error) {
-	if stored, found := o.recent[hash]; found {
-		return append(dst, stored...), nil
+// frameValue appends a value's stored form, without its expiry, as a frame. That is empty if there is no value.
+func frameValue(dst []byte, value kv.Value, exists bool) []byte {
+	if !exists {
+		return append(dst, 0)
 	}
-	value, found, err := o.snapshot.Get(kv.Meta, append(slices.Clip(o.prefix), hash[:]...))
-	if !found {
-		return dst, err
-	}
-	return kv.AppendValue(dst, value), nil
+	var buffer [16]byte
+	header := kv.AppendValue(buffer[:0], kv.Value{JSON: value.JSON})
+	return append(append(binary.AppendUvarint(dst, uint64(len(header)+len(value.Bytes))), header...), value.Bytes...)
 }
 
-func (o *oldValues) remember(chunk *Chunk, hash keyHash, stored []byte) error {
-	if o.memory += len(stored) + recentOverhead; !o.full() {
-		o.recent[hash] = append([]byte(nil), stored...)
+func (o *oldValues) recall(dst []byte, hash keyHash) (framed []byte, err error) {
+	if framed, found := o.recent[hash]; found {
+		return append(dst, framed...), nil
 	}
+	value, found, err := o.snapshot.Get(kv.Meta, append(slices.Clip(o.prefix), hash[:]...))
+	return frameValue(dst, value, found), err
+}
+
+func (o *oldValues) remember(chunk *Chunk, hash keyHash, framed []byte) error {
+	if o.memory += len(framed) + recentOverhead; !o.full() {
+		o.recent[hash] = slices.Clone(framed)
+	}
+	stored, _, _ := spool.Cut(framed)
 	return chunk.seen.add(hash[:], stored)
 }
 

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"lvl/internal/spool"
-	"lvl/pkg/kv"
 )
 
 // fill gives each change of the jobs its old value, and notes in each chunk the
@@ -78,10 +77,10 @@ func sortByKey(jobs []*job, sorter *spool.Sorter) error {
 // chain passes each value on to the next change of the same key.
 func (o *oldValues) chain(jobs []*job, byKey, byPlace *spool.Sorter) error {
 	var (
-		change     Change
-		hash       keyHash
-		chunk      *Chunk // that of the entry before
-		last, head []byte
+		change Change
+		hash   keyHash
+		chunk  *Chunk // that of the entry before
+		last   []byte // the key's stored value so far, as a frame
 	)
 	for pair, err := range byKey.All() {
 		if err != nil {
@@ -96,15 +95,12 @@ func (o *oldValues) chain(jobs []*job, byKey, byPlace *spool.Sorter) error {
 			last, err = o.recall(last[:0], nextHash)
 		}
 		if hash, chunk = nextHash, next; err == nil {
-			head = spool.Frame(head[:0], last)
-			err = cmp.Or(byPlace.Add(place, head, pair.Value[1:]), change.decode(pair.Value, nil))
+			err = cmp.Or(byPlace.Add(place, last, pair.Value[1:]), change.decode(pair.Value, nil))
 		}
 		if err != nil {
 			return err
 		}
-		if last = last[:0]; !change.Deleted {
-			last = kv.AppendValue(last, kv.Value{Bytes: change.Value.Bytes, JSON: change.Value.JSON})
-		}
+		last = frameValue(last[:0], change.Value, !change.Deleted)
 	}
 	if chunk == nil {
 		return nil

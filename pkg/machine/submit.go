@@ -46,10 +46,13 @@ func (r *reader) submit(ctx context.Context) (err error) {
 		if err == nil && j.chunk != nil && !r.schedule.await(r.schedule.hasRoom) {
 			err = context.Cause(ctx)
 		}
-		if err == nil {
-			r.schedule.add(j)
-		} else {
+		if err != nil {
 			j.close()
+			continue
+		}
+		huge := j.chunk != nil && j.chunk.largest > runningMemory
+		if r.schedule.add(j); huge && !r.schedule.await(r.schedule.allSaved) { // reading on would hold another beside it
+			err = context.Cause(ctx)
 		}
 	}
 	clear(r.gathered)
