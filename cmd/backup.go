@@ -57,7 +57,7 @@ func runSalvage(c *call, dir string) error {
 		return c.usagef("--salvage reads a store's files, so it needs a directory; MySQL tables are repaired with the server's own tools")
 	}
 	copied := c.startProgress(inBytes, 0, nil)
-	losses, err := pebbledir.Salvage(c.ctx, source, dir, pebbledir.BackupOptions{Progress: copied.done.Store})
+	losses, err := pebbledir.Salvage(c.ctx, source, c.directoryOptions(), dir, pebbledir.BackupOptions{Progress: copied.done.Store})
 	for _, loss := range losses {
 		warn(loss)
 	}
@@ -74,7 +74,7 @@ func runSalvage(c *call, dir string) error {
 }
 
 func repairQueues(c *call, dir string) error {
-	engine, err := pebbledir.Open(dir, pebbledir.Options{Warn: warn})
+	engine, err := pebbledir.Open(dir, c.directoryOptions())
 	if err != nil {
 		return err
 	}

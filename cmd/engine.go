@@ -47,20 +47,19 @@ func (c *call) openEngine(mode access, codec kv.Codec) (engine kv.Engine, err er
 	case isURL:
 		err = kv.Invalidf("no engine for %.20s://; a store is a directory or mysql://user@host/db", scheme)
 	default:
-		engine, err = pebbledir.Open(location, pebbledir.Options{
-			Create:         mode == creating,
-			MissingIsEmpty: c.namedLocation() == "",
-			Codec:          codec,
-			LockTimeout:    c.Duration("lock-timeout"),
-			DeferSuspend:   true,
-			Warn:           warn,
-		})
+		options := c.directoryOptions()
+		options.Create, options.MissingIsEmpty, options.Codec = mode == creating, c.namedLocation() == "", codec
+		engine, err = pebbledir.Open(location, options)
 	}
 	if err != nil {
 		return nil, err
 	}
 	c.atEnd(engine.Close)
 	return engine, nil
+}
+
+func (c *call) directoryOptions() pebbledir.Options {
+	return pebbledir.Options{LockTimeout: c.Duration("lock-timeout"), DeferSuspend: true, Warn: warn}
 }
 
 func (c *call) namedLocation() string { return cmp.Or(c.String("db"), os.Getenv("LVL_DB")) }

@@ -16,14 +16,17 @@ import (
 // must be new or empty, and returns what it could not read. Where something was
 // lost, a key may be absent or have an older value, and a queue may repeat
 // delivered records. The source is not changed.
-func Salvage(ctx context.Context, source, dir string, options BackupOptions) (losses []error, err error) {
-	wreck, err := newDirectory(source, Options{})
+func Salvage(ctx context.Context, source string, open Options, dir string, options BackupOptions) (losses []error, err error) {
+	wreck, err := newDirectory(source, open)
 	if err != nil {
 		return nil, err
 	}
 	encoding, err := wreck.recognise()
 	if err != nil && !errors.Is(err, kv.ErrDamaged) {
 		return nil, err
+	}
+	if err == nil && encoding == "" {
+		return nil, fmt.Errorf("%w: %s is empty", ErrMissing, source)
 	}
 	// With the upkeep lock, the tables stand still and the journal only grows.
 	unlock, err := wreck.lockUpkeep(ctx, true)

@@ -2,6 +2,7 @@ package pebbledir_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -51,7 +52,7 @@ func salvaged(t *testing.T, original string, harm func(dir string)) (holdings, [
 	defer os.RemoveAll(saved)
 	must(0, os.CopyFS(wreck, os.DirFS(original)))
 	harm(wreck)
-	losses, err := pebbledir.Salvage(background, wreck, saved, pebbledir.BackupOptions{})
+	losses, err := pebbledir.Salvage(background, wreck, pebbledir.Options{}, saved, pebbledir.BackupOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -136,5 +137,13 @@ func TestSalvageRestoresKeysFromTheFeed(t *testing.T) {
 	})
 	if len(losses) == 0 || !reflect.DeepEqual(got, holdingsOf(original)) {
 		t.Errorf("saved %d keys; losses: %v", len(got.keys), losses)
+	}
+}
+
+func TestSalvageLeavesAnEmptyDirectoryAlone(t *testing.T) {
+	empty := t.TempDir()
+	_, err := pebbledir.Salvage(background, empty, pebbledir.Options{}, t.TempDir(), pebbledir.BackupOptions{})
+	if left := must(os.ReadDir(empty)); !errors.Is(err, pebbledir.ErrMissing) || len(left) > 0 {
+		t.Errorf("got %v, and left %v", err, left)
 	}
 }
