@@ -24,6 +24,8 @@ type journal struct {
 // errUnsettled sends a reader without the gate to take it: a write is under way, or its writer died.
 var errUnsettled = errors.New("the journal is being written")
 
+var errNoJournal = errors.New("it is missing")
+
 // floor returns the commit that the tables must have reached.
 func (j *journal) floor() uint64 {
 	if len(j.frames) > 0 {
@@ -49,7 +51,7 @@ func (j *journal) refresh(d directory, gated bool) error {
 		if _, err := d.fs.Stat(d.path(formatFile)); errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("%w: %s was removed while in use", ErrMissing, d.root)
 		}
-		return d.damaged(journalFile, errors.New("it is missing"))
+		return d.damaged(journalFile, errNoJournal)
 	} else if err != nil {
 		return err
 	}

@@ -21,8 +21,11 @@ func (e *Engine) catchUp(ctx context.Context, step func() error) error {
 	if err := e.discover(); err != nil || !e.exists {
 		return err
 	}
-	if e.refresh(false) == nil && step() == nil {
+	switch err := e.refresh(false); {
+	case err == nil && step() == nil:
 		return nil
+	case errors.Is(err, errNoJournal) || errors.Is(err, ErrMissing):
+		return err // never a race; and a new lock file would defeat a removal that is under way
 	}
 	leave, err := e.enterGate(ctx, shared)
 	if err != nil {
