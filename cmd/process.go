@@ -117,7 +117,8 @@ func (c *call) machineOptions(hasCommand bool) (machine.Options, error) {
 		return options, err
 	}
 	source, err := couch.New(c.String("source"), couch.Options{
-		Header: header, Heartbeat: c.Duration("heartbeat"), RetryDelay: c.Duration("retry-delay"), OnRetry: warnOfReconnect,
+		Header: header, Heartbeat: c.Duration("heartbeat"), RetryDelay: c.Duration("retry-delay"),
+		AwaitServer: options.Follow, OnRetry: warnOfReconnect,
 	})
 	if err != nil {
 		return options, fmt.Errorf("--source: %w", err)

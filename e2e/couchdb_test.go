@@ -191,6 +191,7 @@ func TestCouchDBAsASource(t *testing.T) {
 			t.Fatalf("%q: status %d, want %d and %q:\n%s%s", args, got.status, status, pattern, got.stdout, got.stderr)
 		}
 	}
+	want(3, "lvl: ... the database does not exist...\n", db.url+"-mistyped", "--checkpoint", "cp", "--follow", "--", "cat")
 	var doc struct{ Rev string }
 	db.request("PUT", "/before", map[string]int{}, nil)
 	want(0, "", db.url, "--checkpoint", "cp", "--since", "now", "--old", "--", "cat")

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"iter"
+	"slices"
 
 	"lvl/internal/spool"
 	"lvl/pkg/kv"
@@ -27,9 +28,9 @@ func (r *feedReader) backfill(snapshot *kv.Snapshot, stream kv.StreamState) erro
 		}
 		r.seq = stream.Tail.Seq
 	}
-	written, err := r.writtenSince(snapshot)
+	written := spool.NewSorter(r.store.Traits().ScratchDir)
 	defer written.Close()
-	if err != nil {
+	if err := r.sortWritten(snapshot, written); err != nil {
 		return err
 	}
 	nextWritten, stop := iter.Pull2(written.All())
@@ -56,19 +57,18 @@ func (r *feedReader) backfill(snapshot *kv.Snapshot, stream kv.StreamState) erro
 	return nil
 }
 
-// writtenSince returns the stored keys of the changes after r.seq, sorted.
-func (r *feedReader) writtenSince(snapshot *kv.Snapshot) (*spool.Sorter, error) {
-	traits := r.store.Traits()
-	written := spool.NewSorter(traits.ScratchDir)
+// sortWritten sorts the stored keys of the changes after r.seq.
+func (r *feedReader) sortWritten(snapshot *kv.Snapshot, written *spool.Sorter) error {
+	codec := r.store.Traits().Codec
 	for change, err := range snapshot.Changes(r.seq) {
 		if err == nil && r.request.Selection.Contains(change.Sublevel, change.Key) {
-			err = written.Add(append(traits.Codec.Prefix(change.Sublevel), change.Key...), nil, nil)
+			err = written.Add(slices.Concat(codec.Prefix(change.Sublevel), change.Key), nil, nil)
 		}
 		if err != nil {
-			return written, err
+			return err
 		}
 	}
-	return written, written.Finish()
+	return written.Finish()
 }
 
 // listAfter yields the selected keys whose stored form is above listed, and

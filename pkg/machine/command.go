@@ -48,7 +48,7 @@ func (c *Command) Handle(ctx context.Context, chunk *Chunk) error {
 		},
 		Park: func(from, to int, cause error) error {
 			if c.OnPark != nil {
-				c.OnPark(fmt.Errorf("%s: %w", chunk.describe(from, to), cause))
+				c.OnPark(fmt.Errorf("%s in queue %s: %w", chunk.describe(from, to), DeadQueue(chunk.machine.Consumer()), cause))
 			}
 			return chunk.park(from, to)
 		},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"lvl/pkg/kv"
 	"lvl/pkg/sink"
 )
 
@@ -13,6 +14,9 @@ const savingGrace = 2 * time.Second
 
 // drive runs the three parts that meet in the schedule: the reader, the handlers and the saver.
 func (m *Machine) drive(ctx context.Context, cursor *cursor, handler Handler, saver *saver) error {
+	if m.ran.Swap(true) {
+		return kv.Invalidf("a machine makes one run; make a new one to go on")
+	}
 	ctx, stop := sink.WithStop(ctx)
 	defer stop()
 	reading, stopReading := sink.UntilStop(ctx)

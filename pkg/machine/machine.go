@@ -38,11 +38,11 @@ type Options struct {
 // A Machine runs a handler over a source. Its methods are safe for concurrent
 // use, but it makes one run.
 type Machine struct {
-	store    *kv.Store
-	options  Options
-	schedule *schedule
-	consumer atomic.Pointer[string]
-	applied  atomic.Bool
+	store        *kv.Store
+	options      Options
+	schedule     *schedule
+	consumer     atomic.Pointer[string]
+	ran, applied atomic.Bool
 
 	handled, skipped, failed, parked atomic.Uint64
 	read, unread                     atomic.Uint64

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"lvl/internal/testenv"
 	"lvl/pkg/kv"
@@ -215,6 +216,54 @@ func TestPauseHoldsHandlersAndReading(t *testing.T) {
 	if must(t, <-ended); m.Stats().Handled != 100 {
 		t.Errorf("got %+v", m.Stats())
 	}
+}
+
+func TestRetentionWaitsForAConsumer(t *testing.T) {
+	engine, err := pebbledir.Open(t.TempDir(), pebbledir.Options{Create: true})
+	must(t, err)
+	defer engine.Close()
+	store := kv.New(engine, kv.Options{})
+	later := kv.New(engine, kv.Options{Now: func() time.Time { return time.Now().Add(2 * kv.DefaultRetention.Age) }})
+	options := Options{Checkpoint: filepath.Join(t.TempDir(), "cp"), Limit: 1}
+	put(t, store, "a", "b")
+	for _, wantHeld := range []bool{true, false} {
+		must(t, New(store, options).Run(t.Context(), func(context.Context, *Chunk) error { return nil }))
+		must(t, later.Compact(t.Context()))
+		must(t, later.Read(t.Context(), func(snapshot *kv.Snapshot) error {
+			consumers, err := Consumers(snapshot)
+			if must(t, err); consumers[0].HoldsFeed != wantHeld || (consumers[0].Lag == 1) != wantHeld {
+				t.Errorf("got %+v", consumers)
+			}
+			return nil
+		}))
+	}
+}
+
+func TestAFollowerAtRestCommitsNothing(t *testing.T) {
+	store, checkpoint := newStore(t)
+	put(t, store, "a")
+	ctx, stop := sink.WithStop(t.Context())
+	ended := make(chan error)
+	go func() {
+		ended <- New(store, Options{Checkpoint: checkpoint, Follow: true}).Run(ctx, Copy(Move(kv.Root, "out")))
+	}()
+	var atRest uint64
+	for snapshot, err := range store.Follow(t.Context()) {
+		must(t, err)
+		consumers, err := Consumers(snapshot)
+		if must(t, err); len(consumers) == 1 && string(consumers[0].Since) == "2" {
+			atRest = snapshot.Version()
+			break
+		}
+	}
+	stop()
+	must(t, <-ended)
+	must(t, store.Read(t.Context(), func(snapshot *kv.Snapshot) error {
+		if got := written(t, store, "out/out/in"); snapshot.Version() != atRest || len(got) > 0 {
+			t.Errorf("the store went from version %d to %d, and the follower copied its own %v", atRest, snapshot.Version(), got)
+		}
+		return nil
+	}))
 }
 
 func TestMove(t *testing.T) {

@@ -82,7 +82,7 @@ func (s *saver) save(ctx context.Context, jobs []*job) error {
 		s.machine.failed.Add(1)
 		err = fmt.Errorf("%s not applied: %w", chunk.describe(0, chunk.count), err)
 		if s.machine.options.ParkUnmet {
-			s.machine.options.Warn(fmt.Errorf("%w; parking it", err))
+			s.machine.options.Warn(fmt.Errorf("%w; parking it in queue %s", err, DeadQueue(s.cursor.name)))
 			chunk.writes.close()
 			chunk.parked.close()
 			if err = chunk.park(0, chunk.count); err == nil {

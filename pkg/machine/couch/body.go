@@ -92,7 +92,7 @@ func (p *pauser) Read(into []byte) (n int, err error) {
 	if p.failure != nil {
 		return 0, p.failure
 	}
-	if n, err = p.read(into); err != io.EOF {
+	if n, err = p.read(into); !errors.Is(err, io.EOF) {
 		p.failure = err
 	}
 	return n, err

@@ -168,7 +168,7 @@ func FuzzRows(f *testing.F) {
 			}
 			return nil
 		})
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			t.Error("the end of the feed came as an error")
 		}
 	})

@@ -17,13 +17,13 @@ type row struct {
 var errNotRows = errors.New("not a changes feed")
 
 // readRows visits the rows of a continuous feed, or those of a normal one and
-// then the object around them. A row is valid during the call.
+// then the object around them. A row is valid during the call, and io.EOF from it ends the reading.
 func readRows(r io.Reader, visit func(*row) error) error {
 	parser := rowParser{decoder: jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true)), visit: visit}
 	for {
 		if err := parser.object(true); err != nil {
 			// A feed may end between objects, and is cut short anywhere else.
-			if err == io.EOF {
+			if errors.Is(err, io.EOF) {
 				return nil
 			}
 			return err

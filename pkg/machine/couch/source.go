@@ -30,6 +30,8 @@ type Options struct {
 	Heartbeat time.Duration
 	// RetryDelay is the first wait before reconnecting. It doubles while nothing arrives.
 	RetryDelay time.Duration
+	// AwaitServer lets a new consumer start while the server is down, as suits a follower.
+	AwaitServer bool
 	// OnRetry, if set, hears of each lost connection.
 	OnRetry func(err error, wait time.Duration)
 }
@@ -63,14 +65,18 @@ func (s *Source) Name() string { return s.endpoint.String() }
 // Close closes the idle connections.
 func (s *Source) Close() { s.endpoint.Close() }
 
-// Start asks the server nothing unless it is to start from now.
+// Start makes sure that the database is there, so that a mistyped URL leaves no checkpoint behind.
 func (s *Source) Start(ctx context.Context, since string) (machine.Position, error) {
 	if since != machine.Now {
 		seq, _ := jsontext.AppendQuote(nil, since)
 		if value := kv.Guess([]byte(cmp.Or(since, "0"))); value.JSON {
 			seq = value.Bytes
 		}
-		return machine.Position{Since: seq}, nil
+		created, err := s.created(ctx)
+		if _, hopeless := errors.AsType[permanent](err); s.options.AwaitServer && !hopeless {
+			err = nil
+		}
+		return machine.Position{Since: seq, Detail: []byte(created)}, err
 	}
 	reader := reader{Source: s, yield: func(machine.Event, error) bool { return true }}
 	reader.position.Since = jsontext.Value(`"now"`)
