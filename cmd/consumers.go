@@ -84,7 +84,7 @@ func removeConsumer(c *call) error {
 	switch err = machine.Remove(c.ctx, store, c.args()[0]); {
 	case errors.Is(err, kv.ErrNotFound):
 		return fmt.Errorf("%w; lvl consumers lists them", err)
-	case errors.Is(err, kv.ErrClaimed):
+	case errors.Is(err, machine.ErrRunning):
 		return fmt.Errorf("consumer %s is running; stop it first", c.args()[0])
 	}
 	return err

@@ -84,7 +84,7 @@ func runProcess(c *call) error {
 	processor := machine.New(store, options)
 	endReport := c.reportProcessing(processor)
 	err = processor.Run(c.ctx, handler)
-	if errors.Is(err, kv.ErrClaimed) {
+	if errors.Is(err, machine.ErrRunning) {
 		return nil
 	}
 	return endReport(unlessStopped(err))

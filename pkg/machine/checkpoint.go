@@ -88,8 +88,9 @@ func parseCheckpoint(r io.Reader) (*checkpoint, error) {
 		return nil, errors.New("it is over the limit of 1 MiB")
 	case len(bytes.TrimSpace(data)) == 0:
 		return nil, errors.New("it is empty")
-	case !jsontext.Value(data).IsValid():
-		return nil, errors.New("it is not JSON")
+	}
+	if syntax, bad := errors.AsType[*jsontext.SyntacticError](new(jsontext.Value(data).Clone()).Format()); bad {
+		return nil, fmt.Errorf("it is not JSON at byte %d", syntax.ByteOffset)
 	}
 	var sources map[string]checkpoint
 	err = json.Unmarshal(data, &sources, json.MatchCaseInsensitiveNames(true), json.RejectUnknownMembers(true))

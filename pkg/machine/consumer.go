@@ -98,7 +98,7 @@ func Consumers(snapshot *kv.Snapshot) ([]Consumer, error) {
 
 // Remove forgets a consumer, which frees the changes and old values kept for
 // it. Changes that it parked stay in their queue. It fails with
-// [kv.ErrNotFound] if there is none, and [kv.ErrClaimed] while it runs.
+// [kv.ErrNotFound] if there is none, and [ErrRunning] while it runs.
 func Remove(ctx context.Context, store *kv.Store, name string) error {
 	// Looking first keeps a mistyped name from becoming a claim.
 	if _, err := store.Get(ctx, kv.Meta, stateKey(name)); errors.Is(err, kv.ErrNotFound) {
@@ -106,7 +106,7 @@ func Remove(ctx context.Context, store *kv.Store, name string) error {
 	} else if err != nil {
 		return err
 	}
-	held, release, err := store.Claim(ctx, consumerPrefix+name)
+	held, release, err := claim(ctx, store, consumerPrefix+name)
 	if err != nil {
 		return err
 	}
@@ -126,6 +126,18 @@ func Remove(ctx context.Context, store *kv.Store, name string) error {
 
 func forget(batch *kv.Batch, name string) error {
 	return errors.Join(batch.Unpin(name), batch.Delete(kv.Meta, stateKey(name)))
+}
+
+// ErrRunning means that another run has the checkpoint or the consumer, so nothing was done.
+var ErrRunning = errors.New("the consumer is running")
+
+// claim tells a claim that is refused from one that is lost later, which is a failure.
+func claim(ctx context.Context, store *kv.Store, name string) (context.Context, func(), error) {
+	held, release, err := store.Claim(ctx, name)
+	if errors.Is(err, kv.ErrClaimed) {
+		err = ErrRunning
+	}
+	return held, release, err
 }
 
 type unknownConsumer string

@@ -143,7 +143,7 @@ func (c *cursor) register(ctx context.Context) error {
 	}
 	c.stale = false
 	for _, name := range replaced {
-		if err := Remove(ctx, c.store, name); err != nil && !errors.Is(err, kv.ErrClaimed) && !errors.Is(err, kv.ErrNotFound) {
+		if err := Remove(ctx, c.store, name); err != nil && !errors.Is(err, ErrRunning) && !errors.Is(err, kv.ErrNotFound) {
 			return err
 		}
 	}

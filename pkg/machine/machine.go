@@ -72,13 +72,13 @@ func New(store *kv.Store, options Options) *Machine {
 //
 // A stop (see sink.WithStop) lets running handlers finish, and also those of
 // any earlier changes, so that no change is handled again; Run then returns nil.
-// If the checkpoint is in use, it fails at once with [kv.ErrClaimed].
+// If the checkpoint is in use, it fails at once with [ErrRunning].
 func (m *Machine) Run(ctx context.Context, handler Handler) error {
 	file, err := findCheckpoint(m.options.Checkpoint)
 	if err != nil {
 		return err
 	}
-	ctx, release, err := m.store.Claim(ctx, file.claimName())
+	ctx, release, err := claim(ctx, m.store, file.claimName())
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (m *Machine) Run(ctx context.Context, handler Handler) error {
 		return err
 	}
 	// The second claim keeps out a copy of the file, and Remove.
-	ctx, release, err = m.store.Claim(ctx, consumerPrefix+cursor.name)
+	ctx, release, err = claim(ctx, m.store, consumerPrefix+cursor.name)
 	if err != nil {
 		return err
 	}
