@@ -92,7 +92,7 @@ func TestAFullDiskIsReadableAndDrainingFreesIt(t *testing.T) {
 	for name, add := range map[string]string{
 		"small commits": `base64 -w 4000 </dev/urandom | lvl log add --chunk 5`,
 		"many commands": `set -e; while :; do head -c 150000 /dev/urandom | base64 -w 4000 | lvl log add; done`,
-		"bulk": `base64 -w 4000 </dev/urandom | lvl log add --chunk 1000`,
+		"bulk":          `base64 -w 4000 </dev/urandom | lvl log add --chunk 1000`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t, directory)
