@@ -3,6 +3,7 @@ package machine
 import (
 	"bytes"
 	"context"
+	"runtime/debug"
 	"slices"
 )
 
@@ -51,13 +52,22 @@ func (r *reader) submit(ctx context.Context) (err error) {
 			continue
 		}
 		huge := j.chunk != nil && j.chunk.largest > runningMemory
-		if r.schedule.add(j); huge && !r.schedule.await(r.schedule.allSaved) { // reading on would hold another beside it
-			err = context.Cause(ctx)
+		if r.schedule.add(j); huge {
+			err = r.outlast(ctx)
 		}
 	}
 	clear(r.gathered)
 	r.gathered, r.gatheredSize = r.gathered[:0], 0
 	return err
+}
+
+// outlast waits out a huge change, and frees its copies before the next makes its own.
+func (r *reader) outlast(ctx context.Context) error {
+	if !r.schedule.await(r.schedule.allSaved) {
+		return context.Cause(ctx)
+	}
+	debug.FreeOSMemory()
+	return nil
 }
 
 func (r *reader) fillOld(ctx context.Context) error {
