@@ -101,7 +101,7 @@ func (c *call) reportProcessing(processor *machine.Machine) (end func(error) err
 			if !c.applies() && outputClosed() {
 				return errOutputClosed
 			}
-			err = fmt.Errorf("%w; the next run starts with it", err)
+			err = fmt.Errorf("%w; it is kept for the next run", err)
 		}
 		if stats.Parked == 0 {
 			return err
