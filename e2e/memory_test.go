@@ -1,0 +1,25 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"lvl/internal/testenv"
+)
+
+func TestMoreDataThanMemory(t *testing.T) {
+	u := newUser(t, directory)
+	// Each command may take less than the data. Its values compress, which spares the disk but not the memory.
+	records := testenv.Scale(20_000, 200_000)
+	counts := u.shell(fmt.Sprintf(`lvl() { within 160 lvl "$@"; }
+		seq -f '{"key":"%%.0f","value":"%s"}' %d | lvl batch
+		lvl list --values | lvl log add
+		lvl watch --prefix '' --since 0 --once </dev/null | wc -l
+		lvl backup copy
+		lvl --db copy log drain --format data -- cat | wc -l
+		lvl compact`, strings.Repeat("x", 10_000), records))
+	if want := fmt.Sprintf("%d\n%[1]d\n", records); strings.ReplaceAll(counts, " ", "") != want {
+		t.Errorf("the watcher and the drain counted %q", counts)
+	}
+}
