@@ -58,6 +58,10 @@ func (p *progress) show(quit <-chan struct{}) {
 }
 
 func (p *progress) text(elapsed time.Duration) string {
+	stage := ""
+	if p.describe != nil {
+		stage = p.describe() + ": " // first, as it may bring the figures up to date
+	}
 	done, total := p.done.Load(), p.total.Load()
 	rate := float64(done) / elapsed.Seconds()
 	text := fmt.Sprintf("%s %s, %s/s", countText(done), p.unit, countText(int64(rate+0.5)))
@@ -68,8 +72,5 @@ func (p *progress) text(elapsed time.Duration) string {
 		left := time.Duration(math.Ceil(float64(total-done)/rate)) * time.Second
 		text += fmt.Sprintf(", %d%%, %s left", 100*done/total, durationText(left))
 	}
-	if p.describe != nil {
-		text = p.describe() + ": " + text
-	}
-	return text
+	return stage + text
 }

@@ -89,7 +89,8 @@ func (j *journal) readHeader(d directory, file vfs.File) error {
 	if !ok {
 		return d.damaged(journalFile, errors.New("its header is unreadable"))
 	}
-	if j.end != 0 && found.store != j.store {
+	// Within a generation the mark only rises, so a lower one is that of an older copy.
+	if j.end != 0 && (found.store != j.store || found.generation == j.generation && found.synced < j.synced) {
 		return fmt.Errorf("%s was replaced by another store while in use", d.root)
 	}
 	if j.end == 0 || found.generation != j.generation {

@@ -43,8 +43,11 @@ func (j *journal) append(d directory, payload []byte) error {
 // mark notes in the header that all is synced. The mark needs no sync of its
 // own, and its loss costs only a reader's time, so its failure fails nothing.
 func (j *journal) mark(file vfs.File) {
-	j.synced = j.end
-	_, _ = file.WriteAt(j.encode(), 0)
+	marked := j.header
+	marked.synced = j.end
+	if _, err := file.WriteAt(marked.encode(), 0); err == nil {
+		j.header = marked
+	}
 }
 
 // restart replaces the journal by one without the commits up to folded, which the tables now hold.

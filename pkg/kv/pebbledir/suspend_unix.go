@@ -50,6 +50,11 @@ func countLocks(change int, suspend bool) {
 	suspension.pending = suspension.pending || suspend
 	if suspension.pending && suspension.locks == 0 {
 		suspension.pending = false
+		// The signal may go to another thread, so this one could run on and take a lock before it stops.
+		resumed := make(chan os.Signal, 1)
+		signal.Notify(resumed, syscall.SIGCONT)
+		defer signal.Stop(resumed)
 		_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP) // a process may always signal itself
+		<-resumed
 	}
 }
