@@ -74,7 +74,7 @@ func (s scenario) prepare(t *testing.T) *trial {
 		prepared.operations = append(prepared.operations, op)
 		return nil
 	}
-	for _, step := range slices.Insert(s.steps, 0, func(*kv.Store) error { return nil }) {
+	for _, step := range append([]step{func(*kv.Store) error { return nil }}, s.steps...) {
 		must(0, undisturbed.run(record, step))
 		must(0, undisturbed.run(nil, func(store *kv.Store) error {
 			prepared.states = append(prepared.states, must(digest(store)))
