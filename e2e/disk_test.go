@@ -53,8 +53,8 @@ func TestFailedSystemCalls(t *testing.T) {
 						failures++
 					}
 					written := strings.Count(u.lvl("list", "-r"), `"new `)
-					unknown := strings.Contains(got.stderr, "may have been written")
-					if !(written == size && (got.status == 0 || unknown) || written == 0 && got.status != 0) {
+					mayBeWritten := got.status == 0 || strings.Contains(got.stderr, "may have been written")
+					if right := written == size && mayBeWritten || written == 0 && got.status != 0; !right {
 						t.Errorf("%s: %d of %d keys were written, with status %d\n%s", inject, written, size, got.status, got.stderr)
 					}
 					u.shell(`lvl put earlier again --if-value kept; lvl compact; lvl check`)
