@@ -19,9 +19,9 @@ func delCommand() *cli.Command {
 			`lvl del lock --if-value $$`,
 			`lvl del -r -s cache --prefix ''`),
 		Flags: []cli.Flag{
-			stringFlag("prefix", "", "delete every key that starts with `P`"),
+			stringFlag("prefix", "delete every key that starts with `P`"),
 			boolFlag("recursive r", "with --prefix, include the sublevels below"),
-			stringFlag("if-value", "", "delete only if each key holds the bytes `V`; else exit 1"),
+			stringFlag("if-value", "delete only if each key holds the bytes `V`; else exit 1"),
 		},
 		Action: action(0, anyNumber, runDel),
 	}

@@ -24,9 +24,9 @@ func boolFlag(names, usage string) cli.Flag {
 	return &cli.BoolFlag{Name: all[0], Aliases: all[1:], Usage: usage, DisableDefaultText: true}
 }
 
-func stringFlag(names, preset, usage string) cli.Flag { //nolint:unparam // the same shape as the other helpers
+func stringFlag(names, usage string) cli.Flag {
 	all := strings.Fields(names)
-	return &cli.StringFlag{Name: all[0], Aliases: all[1:], Value: preset, Usage: usage}
+	return &cli.StringFlag{Name: all[0], Aliases: all[1:], Usage: usage}
 }
 
 // nameFlag refuses an empty value, which is most often a variable that was not set.

@@ -24,7 +24,7 @@ func getCommand() *cli.Command {
 			`lvl get retries --default 3`,
 			`printf 'ada\nalan\n' | lvl get -s users --stdin`),
 		Flags: []cli.Flag{
-			stringFlag("default", "", "print `V` if the key is missing"),
+			stringFlag("default", "print `V` if the key is missing"),
 			boolFlag("stdin", "read a key a line, and print a change record for each: a del for a miss"),
 		},
 		Action: action(0, 1, runGet),

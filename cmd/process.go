@@ -32,7 +32,7 @@ Without --sublevel it takes the whole store. With no CMD it prints what is pendi
 			nameFlag("checkpoint", "keep the position in `FILE` (required)"),
 			nameFlag("source", "read the CouchDB database at `URL` instead of the store's changes"),
 			recursiveFlag(),
-			stringFlag("prefix", "", "only the keys that start with `P`"),
+			stringFlag("prefix", "only the keys that start with `P`"),
 			nameFlag("since", "start a new checkpoint after `SEQ`, or from now"),
 			boolFlag("follow", "wait for more changes when caught up"),
 			numberFlag("limit", 0, 1, "stop after `N` changes"),

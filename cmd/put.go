@@ -24,7 +24,7 @@ null or a plain number is stored as JSON, and anything else as a string.`,
 		Flags: append(typingFlags(),
 			ttlFlag("let the key expire after `D`, such as 90s or 7d"),
 			boolFlag("if-absent", "write only if the key does not exist; else exit 1"),
-			stringFlag("if-value", "", "write only if the key holds the bytes `V`; else exit 1"),
+			stringFlag("if-value", "write only if the key holds the bytes `V`; else exit 1"),
 		),
 		Action: action(1, 2, runPut),
 	}

@@ -41,7 +41,7 @@ subscriptions are read from stdin, one a line, at any time:
 			numberFlag("count", 0, 0, "stop after `N` records"),
 			durationFlag("timeout", 0, "stop after `D`; exit 1 if --count is not met"),
 			boolFlag("once", "stop when caught up"),
-			stringFlag("key-map", "", "rewrite the keys of each subscription by a `TEMPLATE` such as 'user:{}'"),
+			stringFlag("key-map", "rewrite the keys of each subscription by a `TEMPLATE` such as 'user:{}'"),
 		},
 		Action: action(0, anyNumber, runWatch),
 	}
