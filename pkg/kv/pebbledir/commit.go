@@ -48,13 +48,18 @@ func (e *Engine) Commit(ctx context.Context, plan *kv.Plan) (receipt kv.Receipt,
 
 // underGate runs step with all other commits shut out, and the journal refreshed.
 func (e *Engine) underGate(ctx context.Context, step func() error) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	leave, err := e.enterGate(ctx, exclusive)
+	return e.behindGate(ctx, exclusive, step)
+}
+
+// behindGate takes e.mu after the gate, so that no goroutine waits for one that waits for another process.
+func (e *Engine) behindGate(ctx context.Context, mode lockMode, step func() error) error {
+	leave, err := e.enterGate(ctx, mode)
 	if err != nil {
 		return err
 	}
 	defer leave()
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	if err := e.refresh(true); err != nil {
 		return err
 	}

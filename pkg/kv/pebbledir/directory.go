@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/vfs"
+	"golang.org/x/sync/semaphore"
 
 	"lvl/pkg/kv"
 )
@@ -38,6 +39,7 @@ type directory struct {
 	lockTimeout  time.Duration
 	deferSuspend bool
 	warn         func(error)
+	queue        *semaphore.Weighted // before the turnstile
 }
 
 func (d directory) path(names ...string) string {

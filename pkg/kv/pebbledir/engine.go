@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/vfs"
+	"golang.org/x/sync/semaphore"
 
 	"lvl/pkg/kv"
 )
@@ -96,6 +97,7 @@ func newDirectory(dir string, options Options) (directory, error) {
 		lockTimeout:  cmp.Or(options.LockTimeout, DefaultLockTimeout),
 		deferSuspend: options.DeferSuspend,
 		warn:         options.Warn,
+		queue:        semaphore.NewWeighted(1),
 	}
 	if location.fs == nil {
 		location.fs = privateFS{vfs.Default}

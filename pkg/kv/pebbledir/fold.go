@@ -95,8 +95,7 @@ func (e *Engine) Compact(ctx context.Context) error {
 // Other writers go on meanwhile. A fold that dies is simply done again.
 func (e *Engine) fold(ctx context.Context, job foldJob) error {
 	e.sweepStaging()
-	// The view also proves the manifest whole. Pebble would take the tables that a damaged one omits for garbage.
-	current, err := e.view(ctx)
+	current, err := e.provenView(ctx)
 	if err != nil {
 		return err
 	}

@@ -99,8 +99,10 @@ func (e *Engine) discover() error {
 
 func (e *Engine) ensureCreated(ctx context.Context) error {
 	e.mu.Lock()
-	defer e.mu.Unlock()
-	if err := e.discover(); err != nil || e.exists {
+	err := e.discover()
+	exists := e.exists
+	e.mu.Unlock()
+	if err != nil || exists {
 		return err
 	}
 	if err := e.makeRoot(); err != nil {
@@ -111,6 +113,8 @@ func (e *Engine) ensureCreated(ctx context.Context) error {
 		return err
 	}
 	defer leave()
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	if err := e.discover(); err != nil || e.exists {
 		return err
 	}

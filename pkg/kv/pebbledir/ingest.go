@@ -36,8 +36,7 @@ func (e *Engine) ingest(ctx context.Context, plan *kv.Plan) (receipt kv.Receipt,
 		return nil, err
 	}
 	defer unlock()
-	// As in a fold, a view must prove the manifest whole first.
-	proof, err := e.view(ctx)
+	proof, err := e.provenView(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -10,32 +10,43 @@ import (
 )
 
 // This file brings the engine's picture of the directory up to date.
-// All of it but catchUp needs e.mu.
+// All of it but catchUp and tryWithoutGate needs e.mu.
 
 // catchUp runs step on a refreshed journal. It first tries without the gate,
 // so that readers seldom wait and a stopped one blocks nobody. Any failure
 // there may be a race with a writer, so only the second try's error counts.
-func (e *Engine) catchUp(ctx context.Context, step func() error) error {
+func (e *Engine) catchUp(ctx context.Context, step func(gated bool) error) error {
+	if done, err := e.tryWithoutGate(step); done {
+		return err
+	}
+	return e.behindGate(ctx, shared, func() error { return step(true) })
+}
+
+func (e *Engine) tryWithoutGate(step func(gated bool) error) (done bool, err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if err := e.discover(); err != nil || !e.exists {
-		return err
+		return true, err
 	}
-	switch err := e.refresh(false); {
-	case err == nil && step() == nil:
-		return nil
-	case errors.Is(err, errNoJournal) || errors.Is(err, ErrMissing):
-		return err // never a race; and a new lock file would defeat a removal that is under way
+	if err := e.refresh(false); err != nil {
+		// These two are never a race; and a new lock file would defeat a removal that is under way.
+		return errors.Is(err, errNoJournal) || errors.Is(err, ErrMissing), err
 	}
-	leave, err := e.enterGate(ctx, shared)
+	return step(false) == nil, nil
+}
+
+// openAhead opens the tables without the gate, and then reads the journal
+// again: they may already lack the blocks that a commit since has trimmed.
+func (e *Engine) openAhead() error {
+	opened, err := e.shareTables()
 	if err != nil {
 		return err
 	}
-	defer leave()
-	if err := e.refresh(true); err != nil {
+	defer opened.release()
+	if err := e.refresh(false); err != nil || e.tables == opened {
 		return err
 	}
-	return step()
+	return errUnsettled
 }
 
 // refresh learns the store's latest commit.
@@ -105,6 +116,9 @@ func (e *Engine) dropTables() {
 // openTables opens Pebble read-only, and proves that it fits the journal.
 func (d directory) openTables(oldest, newest uint64) (*tables, error) {
 	opened, err := d.readTables()
+	if opened.files.manifest == decoyManifest {
+		opened, err = d.readTables() // the first session may have been raising Pebble's format just then
+	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && oldest == 0 && opened.files.manifest == "":
 		return noTables(d), nil

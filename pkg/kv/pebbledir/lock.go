@@ -122,6 +122,11 @@ func (d directory) holder(name string) string {
 // everyone queues at a turnstile: one who leaves cannot overtake one who waits.
 func (d directory) enterGate(ctx context.Context, mode lockMode) (leave func(), err error) {
 	return d.awake(func() (func(), error) {
+		// Each waiter for a file lock takes up a thread, so goroutines go there one at a time.
+		if !d.queue.TryAcquire(1) && d.queue.Acquire(ctx, 1) != nil {
+			return nil, context.Cause(ctx)
+		}
+		defer d.queue.Release(1)
 		pass, err := d.lock(ctx, turnstileLock, exclusive)
 		if err != nil {
 			return nil, err

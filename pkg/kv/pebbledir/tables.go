@@ -26,6 +26,9 @@ const never = 1 << 20
 
 const pebbleFormat = pebble.FormatVirtualSSTables
 
+// decoyManifest is where a Pebble that has marker files sends a reader that knows of none.
+const decoyManifest = "MANIFEST-000000"
+
 func pebbleOptions(files vfs.FS, logger pebble.Logger) *pebble.Options {
 	options := &pebble.Options{
 		FS:                    files,
@@ -80,7 +83,7 @@ func (t *tables) open() (err error) {
 	defer options.Cache.Unref()
 	if t.db, err = pebble.Open(t.path(tablesDir), options); errors.Is(err, pebble.ErrDBDoesNotExist) {
 		return fmt.Errorf("no marker file names its manifest: %w", fs.ErrNotExist)
-	} else if t.files.manifest == "MANIFEST-000000" {
+	} else if t.files.manifest == decoyManifest {
 		// Pebble takes the store for an ancient one, and follows a decoy.
 		t.files.last.Store(new("marker.format-version.*"))
 		return errors.New("it is missing")

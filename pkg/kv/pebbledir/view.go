@@ -33,7 +33,12 @@ func (e *Engine) View(ctx context.Context) (kv.View, error) {
 }
 
 func (e *Engine) view(ctx context.Context) (current *view, err error) {
-	err = e.catchUp(ctx, func() (err error) {
+	err = e.catchUp(ctx, func(gated bool) (err error) {
+		if !gated && e.tables == nil && e.journal.floor() > 0 {
+			if err := e.openAhead(); err != nil {
+				return err
+			}
+		}
 		current = e.lazyView()
 		current.tables, err = e.shareTables()
 		return err
@@ -42,6 +47,15 @@ func (e *Engine) view(ctx context.Context) (current *view, err error) {
 		current = &view{codec: e.codec, tables: noTables(e.directory)} // not created yet
 	}
 	return current, err
+}
+
+// provenView reads the manifest afresh, as must be done before a session:
+// Pebble would take the tables that a damaged one omits for garbage.
+func (e *Engine) provenView(ctx context.Context) (*view, error) {
+	e.mu.Lock()
+	e.dropTables()
+	e.mu.Unlock()
+	return e.view(ctx)
 }
 
 // lazyView is good only for gets, and only while e.mu is held.

@@ -51,7 +51,7 @@ func (e *Engine) latest(ctx context.Context, idle bool) (last uint64, err error)
 			return last, nil
 		}
 	}
-	err = e.catchUp(ctx, func() error {
+	err = e.catchUp(ctx, func(bool) error {
 		e.dropTables() // an idle follower must not keep the space of removed tables
 		last = e.journal.last
 		return nil
