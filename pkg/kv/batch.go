@@ -25,6 +25,7 @@ type Batch struct {
 	spaceIndex map[Path]int
 	lastSpace  int
 	size       int64
+	timers     int
 	grows      bool
 	err        error
 

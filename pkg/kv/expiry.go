@@ -26,6 +26,7 @@ func (b *Batch) scheduleExpiry(sublevel Path, key []byte, at time.Time) {
 	timer := binary.BigEndian.AppendUint64([]byte(timerPrefix), uint64(max(at.UnixMicro(), 0)))
 	_ = b.Put(Meta, append(timer, hash[:16]...), Text(target)) // an error sticks to the batch
 	b.edit(Feed).wakeBy(at)
+	b.timers++
 }
 
 // sweep deletes expired keys and sets the alarm for the next. It reports whether more are due.

@@ -85,19 +85,28 @@ func parseInteger(into *big.Int, text []byte) bool {
 
 // Transact commits the batch that fill makes from a snapshot, and starts over
 // while one of the batch's conditions fails. Fill guards what it has read with
-// [Batch.IfUnchanged].
+// [Batch.IfUnchanged]. A condition that keeps failing with no commit in between is returned.
 func (s *Store) Transact(ctx context.Context, fill func(*Snapshot, *Batch) error) error {
 	return s.transact(ctx, s.Commit, fill)
 }
 
 func (s *Store) transact(ctx context.Context, commit func(context.Context, *Batch) (Receipt, error), fill func(*Snapshot, *Batch) error) error {
-	for ctx.Err() == nil {
+	// Two failures on one version can be a key's expiry and then a race. A third shows that no race came.
+	const hopeless = 3
+	var version uint64
+	for tries := 1; ctx.Err() == nil; tries++ {
 		batch := s.NewBatch()
-		if err := s.Read(ctx, func(snapshot *Snapshot) error { return fill(snapshot, batch) }); err != nil {
+		err := s.Read(ctx, func(snapshot *Snapshot) error {
+			if snapshot.Version() != version {
+				version, tries = snapshot.Version(), 1
+			}
+			return fill(snapshot, batch)
+		})
+		if err != nil {
 			batch.Close()
 			return err
 		}
-		if _, err := commit(ctx, batch); !errors.Is(err, ErrCondition) {
+		if _, err := commit(ctx, batch); !errors.Is(err, ErrCondition) || tries == hopeless {
 			return err
 		}
 	}

@@ -61,8 +61,12 @@ func (s *Store) Follow(ctx context.Context) iter.Seq2[*Snapshot, error] {
 	}
 }
 
-// Close releases the snapshot. Nothing was written, so nothing can fail.
-func (s *Snapshot) Close() { _ = s.view.Close() }
+// Close releases the snapshot. Nothing was written, so nothing can fail. Later reads of it do.
+func (s *Snapshot) Close() {
+	view := s.view
+	s.view = closedView(view.Version())
+	_ = view.Close()
+}
 
 // Version rises with every commit; see [Store.Wait].
 func (s *Snapshot) Version() uint64 { return s.view.Version() }

@@ -58,7 +58,7 @@ func (s *Store) Commit(ctx context.Context, batch *Batch) (Receipt, error) {
 	}
 	receipt, err := s.commit(ctx, batch)
 	if feed, touched := receipt[Feed]; touched && feed.Alarm <= s.now().UnixMicro() {
-		if err := s.upkeep(ctx); err != nil && ctx.Err() == nil {
+		if err := s.upkeep(ctx, batch.timers); err != nil && ctx.Err() == nil {
 			s.warn(fmt.Errorf("the write is safe, but expiring keys and old changes failed: %w", err))
 		}
 	}
@@ -78,6 +78,9 @@ func (s *Store) Update(ctx context.Context, fill func(*Batch) error) error {
 
 func (s *Store) commit(ctx context.Context, batch *Batch) (Receipt, error) {
 	defer batch.Close()
+	if batch.store != s {
+		return nil, Invalidf("the batch was made by another Store")
+	}
 	plan, err := batch.plan()
 	if err != nil || len(batch.spaces) == 0 && len(batch.streams) == 0 {
 		return nil, err

@@ -9,7 +9,8 @@ import (
 const upkeepEvery = 10 * time.Minute
 
 // upkeep expires keys and trims the feed. A writer runs it when the feed's alarm is due.
-func (s *Store) upkeep(ctx context.Context) error {
+// It sweeps more timers than its commit has set, so that expired keys cannot pile up.
+func (s *Store) upkeep(ctx context.Context, timersSet int) error {
 	// The alarm is put off before the timers are read. A timer set in between
 	// is then either seen by the sweep or lowers the new alarm.
 	snooze := s.NewBatch()
@@ -19,8 +20,11 @@ func (s *Store) upkeep(ctx context.Context) error {
 	if _, err := s.commit(ctx, snooze); err != nil {
 		return err
 	}
-	if _, err := s.sweep(ctx); err != nil {
-		return err
+	for more := true; more && timersSet >= 0; timersSet -= sweepLimit {
+		var err error
+		if more, err = s.sweep(ctx); err != nil {
+			return err
+		}
 	}
 	return s.trimFeed(ctx, (*Snapshot).outlivedUpTo)
 }

@@ -96,3 +96,18 @@ func testSweepRacesWithRewrite(f *fixture) {
 	f.lines("keys", f.keys(writer), "e:raced=same")
 	f.lines("feed", f.feed(writer, 2), "e:raced=same", "e:swept gone")
 }
+
+// testSweepKeepsUp writes more expiring keys at a time than one sweep takes.
+func testSweepKeepsUp(f *fixture) {
+	const many = 5500
+	store := f.open()
+	for round := range 2 {
+		f.pass(time.Second)
+		f.commit(store, func(b *kv.Batch) {
+			for i := range many {
+				_ = b.Put("e", fmt.Append(nil, round, i), kv.Value{Expires: f.now().Add(time.Second)})
+			}
+		})
+	}
+	equal(f, "deletions after the second load", len(f.feed(store, 2*many)), many)
+}

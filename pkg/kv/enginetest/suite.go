@@ -40,10 +40,14 @@ func Run(t *testing.T, fresh func(*testing.T) Opener) {
 		{"Sweep", testSweep},
 		{"SweepSparesRewrittenKeys", testSweepSparesRewrittenKeys},
 		{"SweepRacesWithRewrite", testSweepRacesWithRewrite},
+		{"SweepKeepsUp", testSweepKeepsUp},
 		{"RetentionByAge", testRetentionByAge},
 		{"RetentionByBytes", testRetentionByBytes},
 		{"Pins", testPins},
 		{"PinRacesWithTrim", testPinRacesWithTrim},
+		{"ClosedSnapshot", testClosedSnapshot},
+		{"BatchOfAnotherStore", testBatchOfAnotherStore},
+		{"HopelessTransaction", testHopelessTransaction},
 		{"Model", testModel},
 	} {
 		t.Run(test.name, func(t *testing.T) {
