@@ -75,6 +75,9 @@ func (c *commit) try(ctx context.Context) (*attempt, error) {
 		return nil, err
 	}
 	done, err := c.transact(ctx, conn)
+	if outage(err) {
+		discard(conn) // it may still hold the attempt's named lock
+	}
 	if err != nil {
 		rollBack(ctx, conn)
 		return nil, err
@@ -94,10 +97,7 @@ func (c *commit) transact(ctx context.Context, conn *sql.Conn) (*attempt, error)
 	s := c.engine.script(ctx, conn)
 	if earlier != nil {
 		// InnoDB shows a commit before it syncs it. An empty one behind it waits for that.
-		if err := s.writeToken(this); err != nil {
-			return nil, err
-		}
-		return earlier, s.finish("COMMIT")
+		return earlier, s.commit(this)
 	}
 
 	tables := c.engine.catalogue(conn)
@@ -115,7 +115,7 @@ func (c *commit) transact(ctx context.Context, conn *sql.Conn) (*attempt, error)
 	if err := s.write(c.plan, tables, this); err != nil {
 		return nil, cmp.Or(s.sending.Wait(), err)
 	}
-	err = s.finish("COMMIT")
+	err = s.commit(this)
 	// A refusal is certain only if it is no symptom of the server or the cluster failing.
 	if err != nil && s.ended && (outage(err) || is(err, conflict) || ctx.Err() != nil) {
 		c.doubts = append(c.doubts, this)

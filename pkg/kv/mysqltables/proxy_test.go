@@ -46,10 +46,11 @@ func newProxy(t *testing.T, db mysqltest.Database, options ...string) *proxy {
 	return p
 }
 
-// once applies a fate to the next packet that ends in suffix, after calling meanwhile.
+// once applies a fate to the next packet that ends in suffix, but for the release of a lock, after calling meanwhile.
 func (p *proxy) once(t *testing.T, suffix string, meanwhile func() fate) {
 	var happened atomic.Bool
 	judge := func(statement []byte) fate {
+		statement, _, _ = bytes.Cut(statement, []byte(";DO RELEASE_LOCK"))
 		if bytes.HasSuffix(statement, []byte(suffix)) && !happened.Swap(true) {
 			return meanwhile()
 		}
@@ -61,6 +62,15 @@ func (p *proxy) once(t *testing.T, suffix string, meanwhile func() fate) {
 			t.Errorf("no statement ended in %q", suffix)
 		}
 	})
+}
+
+// replace changes every later statement, to a text of the same length.
+func (p *proxy) replace(old, text string) {
+	judge := func(statement []byte) fate {
+		copy(statement, bytes.ReplaceAll(statement, []byte(old), []byte(text)))
+		return delivered
+	}
+	p.judge.Store(&judge)
 }
 
 func (p *proxy) serve(client net.Conn) {

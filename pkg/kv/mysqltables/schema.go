@@ -40,7 +40,10 @@ type storeRow struct {
 	version   uint64
 }
 
-const selectStore = "SELECT store_id, codec, format, version FROM _lvl_store"
+const (
+	storeColumns = "store_id, codec, format, version"
+	selectStore  = "SELECT " + storeColumns + " FROM _lvl_store"
+)
 
 func (r *storeRow) fields() []any { return []any{&r.id, &r.codec, &r.format, &r.version} }
 

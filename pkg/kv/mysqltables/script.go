@@ -22,9 +22,9 @@ type statement struct{ head, tail string }
 type script struct {
 	ctx  context.Context
 	conn *sql.Conn
-	// singly gives each statement a packet of its own. When Galera aborts a
+	// galera gives each statement a packet of its own. When Galera aborts a
 	// transaction, the rest of the packet still runs, outside any transaction.
-	singly  bool
+	galera  bool
 	text    []byte
 	open    *statement // the one that text ends in
 	sending errgroup.Group
@@ -33,12 +33,12 @@ type script struct {
 }
 
 func (e *Engine) script(ctx context.Context, conn *sql.Conn) *script {
-	return &script{ctx: ctx, conn: conn, singly: e.server.Galera}
+	return &script{ctx: ctx, conn: conn, galera: e.server.Galera}
 }
 
 // row starts a row of about size bytes, in the same statement as the last one if it can.
 func (s *script) row(of *statement, size int) error {
-	if len(s.text)+size > scriptSize || s.singly && s.open != of {
+	if len(s.text)+size > scriptSize || s.galera && s.open != of {
 		if err := s.send(); err != nil {
 			return err
 		}

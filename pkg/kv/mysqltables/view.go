@@ -34,7 +34,7 @@ func (e *Engine) View(ctx context.Context) (kv.View, error) {
 		var row storeRow
 		err = e.script(ctx, conn).finish("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION READ ONLY, WITH CONSISTENT SNAPSHOT")
 		if err == nil {
-			row, err = e.readStore(ctx, conn)
+			row, err = e.readSynced(ctx, conn)
 		}
 		if err != nil {
 			discard(conn)

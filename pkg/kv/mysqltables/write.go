@@ -52,16 +52,7 @@ func (s *script) write(plan *kv.Plan, tables catalogue, this *attempt) error {
 			return err
 		}
 	}
-	return s.writeToken(this)
-}
-
-func (s *script) writeToken(this *attempt) error {
-	err := s.row(&statement{
-		"INSERT INTO _lvl_commits (slot, version, token) VALUES ",
-		" ON DUPLICATE KEY UPDATE version = VALUES(version), token = VALUES(token)",
-	}, 0)
-	s.sql("(").uint(this.version % commitSlots).sql(",").uint(this.version).sql(",").bytes([]byte(this.token)).sql(")")
-	return err
+	return nil
 }
 
 // writeKeys passes over the plan twice if it must, so that puts and deletions each make long statements.
