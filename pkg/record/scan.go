@@ -2,7 +2,9 @@ package record
 
 import (
 	"bytes"
+	"encoding/binary"
 	"iter"
+	"slices"
 )
 
 // The functions in this file take JSON that is known to be valid. They only
@@ -87,8 +89,36 @@ func findSpace(json []byte) (at int) {
 	return at
 }
 
+// isSurelyCompact is a quick test, eight bytes at a time, for JSON with no
+// white space outside its strings. It gives up at an escape.
+func isSurelyCompact(json []byte) bool {
+	const ones, lowBits, highBits = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x8080808080808080
+	// below sets the high bit of exactly the bytes that are less than limit.
+	below := func(word, limit uint64) uint64 { return ^((word&lowBits + ones*(0x80-limit)) | word) & highBits }
+	var inString, faults uint64
+	for len(json) > 0 {
+		word := uint64(ones * '0')
+		if len(json) >= 8 {
+			word, json = binary.LittleEndian.Uint64(json), json[8:]
+		} else {
+			for _, b := range slices.Backward(json) {
+				word = word<<8 | uint64(b)
+			}
+			json = nil
+		}
+		// The product counts the quotes up to each byte, and an odd count is inside a string.
+		quotes := (below(word^ones*'"', 1)>>7 + inString) * ones
+		faults |= below(word, ' '+1)&^(quotes<<7) | below(word^ones*'\\', 1)
+		inString = quotes >> 56 & 1
+	}
+	return faults == 0
+}
+
 // appendCompact appends json without its white space.
 func appendCompact(dst, json []byte) []byte {
+	if isSurelyCompact(json) {
+		return append(dst, json...)
+	}
 	for {
 		at := findSpace(json)
 		if dst = append(dst, json[:at]...); at == len(json) {

@@ -1,6 +1,7 @@
 package squirrel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +11,12 @@ import (
 	"time"
 )
 
-// writeSize is how much output is gathered for one write.
-const writeSize = 64 << 10
+const (
+	// writeSize is how much output is gathered for one write.
+	writeSize = 64 << 10
+	// overlapSize is the most that is written while more is gathered.
+	overlapSize = 8 << 20
+)
 
 // DrainTo writes the waiting records to w, oldest first. If w is an [*os.File],
 // a chunk is removed only once a regular file is synced or a pipe's reader has
@@ -48,10 +53,12 @@ type output struct {
 	file, pipe *os.File // the writer, if it is one of these
 	format     Format
 
-	buffer   []byte
-	buffered receipt
-	taken    receipt // written, and for a pipe also read
-	records  uint64  // taken since the start
+	buffer, spare []byte
+	buffered      receipt
+	sent          receipt    // what is on its way, in spare
+	arrived       chan error // nil unless something is
+	taken         receipt    // written, and for a pipe also read
+	records       uint64     // taken since the start
 }
 
 func (o *output) send(ctx context.Context, _ *drain, chunk *chunk) error {
@@ -63,48 +70,61 @@ func (o *output) send(ctx context.Context, _ *drain, chunk *chunk) error {
 	if len(o.buffer) < writeSize && (o.pipe == nil || o.buffered.count < o.records/trust) {
 		return nil
 	}
-	return o.flush(ctx)
+	if len(o.buffer) > overlapSize {
+		return o.flush(ctx)
+	}
+	return o.dispatch(ctx)
 }
 
-func (o *output) flush(ctx context.Context) error {
-	data, written := o.buffer, o.buffered
-	if o.buffer, o.buffered = o.buffer[:0], (receipt{}); len(data) == 0 {
-		return nil
+// dispatch starts to write the buffer once the last has arrived, so that the next can be filled meanwhile.
+func (o *output) dispatch(ctx context.Context) error {
+	data, sent := o.buffer, o.buffered
+	o.buffer, o.buffered = o.buffer[:0], receipt{}
+	if err := o.land(ctx); err != nil || len(data) == 0 {
+		return err
 	}
-	if err := o.write(ctx, data); err != nil {
-		return &OutputError{err}
-	}
-	o.taken.add(written)
-	o.records += written.count
+	arrived := make(chan error, 1)
+	o.buffer, o.spare, o.sent, o.arrived = o.spare[:0], data, sent, arrived
+	go func() { // nothing can interrupt a write to a full pipe, so it may be left behind
+		_, err := o.writer.Write(data)
+		if err == nil && o.pipe != nil {
+			err = awaitRead(ctx, o.pipe)
+		}
+		arrived <- err
+	}()
 	return nil
 }
 
-// write returns once the data is written and, if to a pipe, read.
-func (o *output) write(ctx context.Context, data []byte) error {
-	if o.pipe == nil {
-		_, err := o.writer.Write(data)
-		return err
+// land returns once what is on its way is written and, if to a pipe, read.
+func (o *output) land(ctx context.Context) (err error) {
+	if o.arrived == nil {
+		return nil
 	}
-	written := make(chan error, 1)
-	go func() { // nothing can interrupt a write to a full pipe, so it may be left behind
-		_, err := o.pipe.Write(data)
-		written <- err
-	}()
-	var err error
+	var cancelled <-chan struct{}
+	if o.pipe != nil {
+		cancelled = ctx.Done()
+	}
 	select {
-	case err = <-written:
-	case <-ctx.Done():
+	case err = <-o.arrived:
+	case <-cancelled:
 		select {
-		case err = <-written: // a reader that took it all and left may be what ended ctx
+		case err = <-o.arrived: // a reader that took it all and left may be what ended ctx
 		case <-time.After(time.Second):
 			err = context.Cause(ctx)
 		}
 	}
-	if err != nil {
-		return err
+	if o.arrived = nil; err != nil {
+		return &OutputError{err}
 	}
-	return awaitRead(ctx, o.pipe)
+	o.taken.add(o.sent)
+	o.records += o.sent.count
+	if cap(o.spare) > overlapSize {
+		o.spare = nil // or two huge buffers would take turns
+	}
+	return nil
 }
+
+func (o *output) flush(ctx context.Context) error { return cmp.Or(o.dispatch(ctx), o.land(ctx)) }
 
 func (o *output) settle(ctx context.Context, d *drain) error {
 	flushErr := o.flush(ctx)
