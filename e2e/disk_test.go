@@ -91,6 +91,7 @@ const everyRead = `lvl get key; lvl list -r; lvl sublevels; lvl stat; lvl log le
 func TestAFullDiskIsReadableAndDrainingFreesIt(t *testing.T) {
 	for name, add := range map[string]string{
 		"small commits": `base64 -w 4000 </dev/urandom | lvl log add --chunk 5`,
+		"large commits": `base64 -w 4000 </dev/urandom | lvl log add --chunk 200`,
 		"many commands": `set -e; while :; do head -c 150000 /dev/urandom | base64 -w 4000 | lvl log add; done`,
 		"bulk":          `base64 -w 4000 </dev/urandom | lvl log add --chunk 1000`,
 	} {
@@ -109,7 +110,7 @@ func TestAFullDiskIsReadableAndDrainingFreesIt(t *testing.T) {
 			if after := u.shell(everyRead); after != before {
 				t.Errorf("reads on the full disk give\n%.300s\nand not\n%.300s", after, before)
 			}
-			got := u.try("", "lvl", "log", "drain", "--format", "data", "--", "cat")
+			got := u.try("", "lvl", "log", "drain", "--chunk", "500", "--format", "data", "--", "cat")
 			if lines := fmt.Sprintln(strings.Count(got.stdout, "\n")); got.status != 0 || lines != queued || len(got.stdout) < 4<<20 {
 				t.Fatalf("status %d: drained %q of %q records\n%s", got.status, lines, queued, got.stderr)
 			}

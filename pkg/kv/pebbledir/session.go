@@ -46,6 +46,8 @@ func (p pace) apply(options *pebble.Options) {
 	case steady:
 	case dropOnly:
 		options.L0CompactionThreshold, options.L0CompactionFileThreshold, options.LBaseMaxBytes = never, never, 1<<50
+		// A deletion that is split into many tables is left out of some of the compactions below it.
+		options.FlushSplitBytes = 1 << 50
 	case eager:
 		options.L0CompactionThreshold = 1
 	}
