@@ -29,7 +29,7 @@ type Options struct {
 	Create bool
 	// Codec is the codec of a new store, and must match an existing one. Nil takes what the store has.
 	Codec kv.Codec
-	// LockTimeout is how long to wait for other writers; zero means five minutes.
+	// LockTimeout is how long to wait for other writers, or for a connection; zero means five minutes.
 	// A server that has gone away is waited for as long, but at most 30 seconds.
 	LockTimeout time.Duration
 	// Warn hears of faults that fail nothing.
@@ -79,10 +79,10 @@ func Open(ctx context.Context, url string, options Options) (*Engine, error) {
 }
 
 func (e *Engine) open(ctx context.Context) error {
-	err := e.readSettings(ctx)
+	err := e.connect(ctx)
 	if is(err, unknownDatabase) && e.options.Create {
 		if err = e.createDatabase(ctx); err == nil {
-			err = e.readSettings(ctx)
+			err = e.connect(ctx)
 		}
 	}
 	if err != nil {
@@ -103,6 +103,17 @@ func (e *Engine) open(ctx context.Context) error {
 	})
 }
 
+// connect waits for a server that is full, but not for one that is away.
+func (e *Engine) connect(ctx context.Context) (err error) {
+	_ = e.retry(ctx, func() error { // its result is in err
+		if err = e.readSettings(ctx); busy(err) {
+			return err
+		}
+		return nil
+	})
+	return err
+}
+
 func (e *Engine) readSettings(ctx context.Context) error {
 	err := e.pool.QueryRowContext(ctx, "SELECT @@max_allowed_packet, @@wsrep_on, @@wsrep_max_ws_size").
 		Scan(&e.server.MaxPacket, &e.server.Galera, &e.server.MaxWriteSet)
@@ -114,9 +125,6 @@ func (e *Engine) readSettings(ctx context.Context) error {
 	}
 	return err
 }
-
-// Name returns the store's address without its password and options.
-func (e *Engine) Name() string { return e.address.name }
 
 // Traits implements [kv.Engine]. A value must fit a packet even if quoting doubles it.
 func (e *Engine) Traits() kv.Traits {

@@ -29,6 +29,7 @@ var (
 // The server's error numbers.
 const (
 	databaseExists  = 1007
+	serverFull      = 1040
 	nodeNotReady    = 1047
 	unknownDatabase = 1049
 	tableExists     = 1050
@@ -38,8 +39,10 @@ const (
 	unknownTable    = 1146
 	commitFailed    = 1180
 	unknownVariable = 1193
+	userFull        = 1203
 	lockTimedOut    = 1205
 	conflict        = 1213 // a deadlock, or a lost race between Galera nodes
+	accountFull     = 1226
 	interrupted     = 1317
 	brokenView      = 1356
 	killed          = 1927
@@ -50,8 +53,10 @@ func is(err error, numbers ...uint16) bool {
 	return ok && slices.Contains(numbers, refusal.Number)
 }
 
-// busy reports whether another writer was in the way.
-func busy(err error) bool { return is(err, conflict, lockTimedOut) || errors.Is(err, errNotOurTurn) }
+// busy reports whether others were in the way: with a lock, or on all the connections that are allowed.
+func busy(err error) bool {
+	return is(err, conflict, lockTimedOut, serverFull, userFull, accountFull) || errors.Is(err, errNotOurTurn)
+}
 
 // outage reports whether the connection or the server failed, rather than the work.
 func outage(err error) bool {

@@ -3,8 +3,11 @@ package mysqltables_test
 import (
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 
 	"lvl/internal/mysqltest"
 	"lvl/pkg/kv"
@@ -66,4 +69,22 @@ func TestTheDocumentedPrivilegesSuffice(t *testing.T) {
 	if fails(t, err, nil, "denied"); strings.Contains(err.Error(), "s3cret") {
 		t.Fatal(err)
 	}
+}
+
+func TestACrowdWaitsForConnections(t *testing.T) {
+	db := mysqltest.New(t)
+	user := asNewUser(t, db, "ALL", "NONE WITH MAX_USER_CONNECTIONS 2")
+	var crowd errgroup.Group
+	for range 12 {
+		crowd.Go(func() error {
+			engine, err := mysqltables.Open(t.Context(), user.Address(), mysqltables.Options{Create: true})
+			if err != nil {
+				return err
+			}
+			defer engine.Close()
+			return kv.New(engine, kv.Options{}).Put(t.Context(), kv.Root, []byte("k"), kv.Text([]byte("v")))
+		})
+	}
+	ok(t, crowd.Wait())
+	same(t, feed(t, open(t, db.Address())), slices.Repeat([]string{"k=v"}, 12)...)
 }

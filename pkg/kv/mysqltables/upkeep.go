@@ -84,14 +84,19 @@ func (e *Engine) Compact(ctx context.Context) error {
 	return e.explain(ctx, err)
 }
 
+// The most that a part holds.
+const (
+	partBlocks = 2000
+	partBytes  = 16 << 20
+)
+
 // dropBlocks deletes dead blocks, a part to a transaction and without the store's lock.
 func (e *Engine) dropBlocks(ctx context.Context, stream string, after, through uint64) error {
 	for more := true; more; {
 		err := e.retry(ctx, func() error {
 			end, err := e.endOfPart(ctx, stream, after, through)
 			if more = end > after; more && err == nil {
-				const query = "DELETE FROM _lvl_blocks WHERE stream = ? AND last_seq > ? AND last_seq <= ?"
-				if _, err = e.pool.ExecContext(ctx, query, []byte(stream), after, end); err == nil {
+				if _, err = e.pool.ExecContext(ctx, deleteBlocks(stream, after, end, partBlocks)); err == nil {
 					after = end
 				}
 			}
@@ -104,11 +109,11 @@ func (e *Engine) dropBlocks(ctx context.Context, stream string, after, through u
 	return nil
 }
 
-// endOfPart returns where the next 2,000 blocks or 16 MiB end, or zero if there are none.
+// endOfPart returns where the next part ends, or zero if there is none.
 func (e *Engine) endOfPart(ctx context.Context, stream string, after, through uint64) (end uint64, err error) {
 	const query = `WITH part AS (SELECT last_seq, start_bytes FROM _lvl_blocks FORCE INDEX (PRIMARY)
-			WHERE stream = ? AND last_seq > ? AND last_seq <= ? ORDER BY last_seq LIMIT 2000)
+			WHERE stream = ? AND last_seq > ? AND last_seq <= ? ORDER BY last_seq LIMIT ?)
 		SELECT COALESCE(MAX(last_seq), 0) FROM part WHERE start_bytes < (SELECT MIN(start_bytes) FROM part) + ?`
-	err = e.pool.QueryRowContext(ctx, query, []byte(stream), after, through, 16<<20).Scan(&end)
+	err = e.pool.QueryRowContext(ctx, query, []byte(stream), after, through, partBlocks, partBytes).Scan(&end)
 	return end, err
 }

@@ -160,11 +160,11 @@ func (s *script) writeState(stream string, before, after kv.StreamState) error {
 	if after.Head == before.Head {
 		return nil
 	}
-	return s.row(&statement{head: deleteBlocks(stream, before.Head, after.Head)}, 0)
+	return s.row(&statement{head: deleteBlocks(stream, before.Head, after.Head, dropLimit)}, 0)
 }
 
 // deleteBlocks starts at the old head, so as not to walk over rows that the server has yet to purge.
-func deleteBlocks(stream string, after, through uint64) string {
+func deleteBlocks(stream string, after, through uint64, limit int) string {
 	return fmt.Sprintf("DELETE FROM _lvl_blocks WHERE stream = %s AND last_seq > %d AND last_seq <= %d ORDER BY last_seq LIMIT %d",
-		appendLiteral(nil, []byte(stream)), after, through, dropLimit)
+		appendLiteral(nil, []byte(stream)), after, through, limit)
 }
