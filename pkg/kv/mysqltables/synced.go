@@ -22,7 +22,8 @@ func (s *script) commit(this *attempt) error {
 	if s.galera {
 		return s.finish(remember, "COMMIT")
 	}
-	return s.finish(remember, "DO GET_LOCK("+token+", 0)", "COMMIT", "DO RELEASE_LOCK("+token+")")
+	// As one text, these cannot be split, so COMMIT is always in the last packet.
+	return s.finish(remember, "DO GET_LOCK("+token+", 0);COMMIT;DO RELEASE_LOCK("+token+")")
 }
 
 // readSynced reads the store's row in a snapshot, and returns once all that the snapshot holds is synced.

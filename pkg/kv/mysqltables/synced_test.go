@@ -1,6 +1,8 @@
 package mysqltables_test
 
 import (
+	"bytes"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,4 +27,20 @@ func TestNobodyReadsACommitThatHasNotEnded(t *testing.T) {
 
 	p.cut()
 	same(t, feed(t, open(t, db.Address())), "k=old", "k=new")
+}
+
+// A lost answer is traced only if it is to the last packet, so that must be where COMMIT is.
+func TestACommitEndsInOnePacketWhateverItsSize(t *testing.T) {
+	p := newProxy(t, mysqltest.New(t))
+	store := open(t, p.address)
+	judge := func(statement []byte) fate {
+		if bytes.Contains(statement, []byte("GET_LOCK")) != bytes.Contains(statement, []byte("RELEASE_LOCK")) {
+			t.Errorf("a packet ends in %q", statement[max(len(statement)-80, 0):])
+		}
+		return delivered
+	}
+	p.judge.Store(&judge)
+	for short := 0; short < 800; short += 25 {
+		put(t, store, kv.Meta, "k", strings.Repeat("v", mysqltables.ScriptSize-short))
+	}
 }
