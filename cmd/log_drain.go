@@ -41,16 +41,16 @@ func runLogDrain(c *call) error {
 	if len(stray) > 0 {
 		return c.usagef("unexpected argument %.80q: put -- before a command, or --to before a URL", redact(stray[0]))
 	}
-	to, err := c.shipper(argv, os.Stdout)
+	var childOut io.Writer = os.Stdout
+	if c.out.terminal && stderr.terminal && !c.Bool("follow") {
+		childOut = stdout{terminal: true} // which clears the progress line first
+	}
+	to, err := c.shipper(argv, childOut)
 	if err := cmp.Or(err, c.onlyWith(c.Bool("follow"), "--follow", "flush-after")); err != nil {
 		return err
 	}
 	options := squirrel.DrainOptions{Limits: c.limits(), Follow: c.Bool("follow"), FlushAfter: c.Duration("flush-after")}
-	mode := existing
-	if options.Follow {
-		mode = creating
-	}
-	queue, err := c.queue(mode)
+	queue, err := c.queue(c.readerAccess())
 	if err != nil {
 		return err
 	}
@@ -64,10 +64,13 @@ func runLogDrain(c *call) error {
 			shown.done.Store(int64(done))
 		}
 	}
-	if to != nil {
-		return cmp.Or(to.drain(c.ctx, queue, options), to.parkedError(queue))
+	if to == nil {
+		return c.drainToStdout(queue, options)
 	}
-	return c.drainToStdout(queue, options)
+	if options.Follow && len(argv) > 0 {
+		c.stopWhenOutputCloses()
+	}
+	return cmp.Or(to.drain(c.ctx, queue, options), to.parkedError(queue))
 }
 
 func (c *call) drainToStdout(queue *squirrel.Queue, options squirrel.DrainOptions) error {
@@ -78,10 +81,10 @@ func (c *call) drainToStdout(queue *squirrel.Queue, options squirrel.DrainOption
 		c.endWhenOutputCloses()
 	}
 	report, err := queue.DrainTo(c.ctx, out, c.format(), options)
-	if errors.Is(err, syscall.EPIPE) || errors.Is(err, errOutputClosed) {
-		return nil
-	}
 	if failure, ok := errors.AsType[*squirrel.OutputError](err); ok && !isInterrupted(err) {
+		if errors.Is(failure, syscall.EPIPE) || errors.Is(failure, errOutputClosed) {
+			return nil
+		}
 		return fmt.Errorf("records not delivered: %w; %s", &sink.Error{Err: failure}, stillQueued(report))
 	}
 	return drainEnded(queue, err)

@@ -18,7 +18,7 @@ import (
 
 // shippingFlags are the flags of a log command that can deliver to a command or a URL.
 func shippingFlags() []cli.Flag {
-	return append([]cli.Flag{nameFlag("to", "POST each chunk to `URL`")}, sinkFlags(10*time.Minute)...)
+	return append([]cli.Flag{soleFlag("to", "POST each chunk to `URL`")}, sinkFlags(10*time.Minute)...)
 }
 
 // A shipper delivers chunks to a command or a URL, for one goroutine at a time.
@@ -30,7 +30,7 @@ type shipper struct {
 }
 
 // shipper returns the sink that argv or --to names, or nil if there is none. A command's stdout goes to childOut.
-func (c *call) shipper(argv []string, childOut *os.File) (*shipper, error) {
+func (c *call) shipper(argv []string, childOut io.Writer) (*shipper, error) {
 	posts, runs := c.IsSet("to"), len(argv) > 0
 	if posts && runs {
 		return nil, c.usagef("give a command or --to, not both")
@@ -67,16 +67,15 @@ func (c *call) poster() (func(context.Context, []byte) error, error) {
 	endpoint, err := sink.NewEndpoint(c.String("to"), header)
 	contentType := c.format().ContentType()
 	return func(ctx context.Context, body []byte) error {
-		return endpoint.Post(ctx, contentType, bytes.NewReader(body), int64(len(body)))
+		return endpoint.Post(ctx, contentType, body)
 	}, err
 }
 
-func (c *call) runner(argv []string, childOut *os.File) (func(context.Context, []byte) error, error) {
-	command, err := sink.NewCommand(argv)
+func (c *call) runner(argv []string, childOut io.Writer) (func(context.Context, []byte) error, error) {
+	command, err := c.sinkCommand(argv)
 	if err != nil {
 		return nil, err
 	}
-	c.atEnd(func() error { command.Close(); return nil })
 	var childErr io.Writer = os.Stderr
 	if stderr.terminal {
 		childErr = stderr // which clears the progress line first
@@ -116,45 +115,4 @@ func (s *shipper) parkedError(queue *squirrel.Queue) error {
 	}
 	return fmt.Errorf("%s %w in the queue %s%s: %s; 'lvl log requeue -q %[3]s' puts parked records back",
 		recordsText(s.parked, "was", "were"), errParked, queue.Name(), squirrel.DeadSuffix, s.cause.Error())
-}
-
-// shipFullChunks ships beside a command that adds: after each poke, and at the
-// finish. A failure is only a warning, since the records are stored.
-func (s *shipper) shipFullChunks(ctx context.Context, queue *squirrel.Queue, chunk uint64) (poke func(), finish func() error) {
-	const restAfterFailure = 10 * time.Second
-	options := squirrel.DrainOptions{Limits: squirrel.Limits{Chunk: chunk}, FullOnly: true}
-	poked, finishing, finished := make(chan struct{}, 1), make(chan struct{}), make(chan struct{})
-	poke = func() {
-		select {
-		case poked <- struct{}{}:
-		default:
-		}
-	}
-	if s.follow {
-		poke() // chunks may wait already
-	}
-	go func() {
-		defer close(finished)
-		var rest <-chan time.Time
-		for wake, last := poked, false; !last; {
-			select {
-			case <-wake:
-			case <-rest:
-			case <-finishing:
-				if last = true; wake == nil { // it has only just failed
-					return
-				}
-			}
-			wake, rest = poked, nil
-			if err := s.drain(ctx, queue, options); err != nil && ctx.Err() == nil {
-				warn(err)
-				wake, rest = nil, time.After(restAfterFailure)
-			}
-		}
-	}()
-	return poke, func() error {
-		close(finishing)
-		<-finished
-		return s.parkedError(queue)
-	}
 }

@@ -30,7 +30,7 @@ Without --sublevel it takes the whole store. With no CMD it prints what is pendi
 			`lvl process --checkpoint mirror.json --source http://localhost:5984/db --into mirror`),
 		Flags: append([]cli.Flag{
 			nameFlag("checkpoint", "keep the position in `FILE` (required)"),
-			nameFlag("source", "read the CouchDB database at `URL` instead of the store's changes"),
+			soleFlag("source", "read the CouchDB database at `URL` instead of the store's changes"),
 			recursiveFlag(),
 			stringFlag("prefix", "only the keys that start with `P`"),
 			nameFlag("since", "start a new checkpoint after `SEQ`, or from now"),
@@ -73,8 +73,8 @@ func runProcess(c *call) error {
 	}
 	// A checkpoint that exists belongs to a store that does, so a mistyped --db creates nothing.
 	mode := creating
-	if _, err := os.Stat(options.Checkpoint); err == nil && !options.Follow && options.Source == nil {
-		mode = existing
+	if _, err := os.Stat(options.Checkpoint); err == nil && options.Source == nil {
+		mode = c.readerAccess()
 	}
 	store, err := c.open(mode)
 	if err != nil {
@@ -107,10 +107,7 @@ func (c *call) machineOptions(hasCommand bool) (machine.Options, error) {
 		}
 	}
 	if !c.IsSet("source") {
-		if c.IsSet("header") {
-			return options, c.usagef("--header is for --source")
-		}
-		return options, nil
+		return options, c.onlyWith(false, "--source", "header", "heartbeat")
 	}
 	header, err := c.sinkHeader()
 	if err != nil {
@@ -128,11 +125,7 @@ func (c *call) machineOptions(hasCommand bool) (machine.Options, error) {
 }
 
 func (c *call) printPending(options machine.Options) error {
-	mode := existing
-	if options.Follow {
-		mode = creating
-	}
-	store, err := c.open(mode)
+	store, err := c.open(c.readerAccess())
 	if err != nil {
 		return err
 	}

@@ -41,22 +41,21 @@ func (c *call) changeHandler(argv []string) (machine.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	program, err := sink.NewCommand(argv)
+	program, err := c.sinkCommand(argv)
 	if err != nil {
 		return nil, err
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(handlerMemory)
 	}
-	c.atEnd(func() error { program.Close(); return nil })
 	command := &machine.Command{
 		Program: program, Policy: policy, Env: []string{"LVL_DB=" + location}, Stdout: os.Stdout, Stderr: os.Stderr,
 		OnPark: func(err error) { warnf("parking %v", err) },
 	}
 	if c.applies() {
 		command.Apply = &record.Options{Sublevel: c.sublevel(), MapSublevel: move}
-	} else {
-		c.endWhenOutputCloses()
+	} else if c.Bool("follow") {
+		c.stopWhenOutputCloses()
 	}
 	if c.showsProcessing() {
 		command.Stderr = stderr
@@ -98,9 +97,6 @@ func (c *call) reportProcessing(processor *machine.Machine) (end func(error) err
 			notef("%s", statsText(stats))
 		}
 		if _, failed := errors.AsType[*sink.Error](err); failed {
-			if !c.applies() && outputClosed() {
-				return errOutputClosed
-			}
 			err = fmt.Errorf("%w; it is kept for the next run", err)
 		}
 		if stats.Parked == 0 {

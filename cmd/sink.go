@@ -1,8 +1,11 @@
 package cmd
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"net/http"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +25,19 @@ func sinkFlags(timeout time.Duration) []cli.Flag {
 		choiceFlag("on-fail", "`WHAT` to do when the retries run out: stop or park", "stop", "park"),
 		listFlag("header", "send the HTTP header `H`: 'Name: value', or @FILE for one a line"),
 	}
+}
+
+// soleFlag is a nameFlag for a source or a sink, where a second value would silently displace the first.
+func soleFlag(names, usage string) cli.Flag {
+	var first string
+	return checkedFlag(names, "", usage, func(text string) (string, error) {
+		if first = cmp.Or(first, text); text == "" {
+			return "", errors.New("the value is empty")
+		} else if text != first {
+			return "", errors.New("only one can be given; run lvl once for each")
+		}
+		return text, nil
+	})
 }
 
 // sinkPolicy returns what the sinkFlags and --follow ask for. Each retry is reported as a warning.
@@ -54,6 +70,23 @@ func (c *call) sinkPolicy() (sink.Policy, error) {
 // sinkHeader returns the headers that --header gives.
 func (c *call) sinkHeader() (http.Header, error) { return sink.ParseHeaders(c.StringSlice("header")) }
 
+// sinkCommand returns the command that argv names, which is closed when the action returns.
+func (c *call) sinkCommand(argv []string) (*sink.Command, error) {
+	command, err := sink.NewCommand(argv)
+	if err == nil {
+		c.atEnd(func() error { command.Close(); return nil })
+	}
+	return command, err
+}
+
+// readerAccess is how a command that takes from a store opens it: only a follower makes a missing one.
+func (c *call) readerAccess() access {
+	if c.Bool("follow") {
+		return creating
+	}
+	return existing
+}
+
 // stopOnSignals has the first SIGINT or SIGTERM stop c.ctx gently, and the second cancel it.
 func (c *call) stopOnSignals() {
 	c.stopInTwoStages(func() {
@@ -61,10 +94,32 @@ func (c *call) stopOnSignals() {
 			notef("stopping when the running work is done; press Ctrl-C again to kill it")
 		}
 	})
+	ctx := c.ctx
+	context.AfterFunc(ctx, func() {
+		if cause := context.Cause(ctx); isInterrupted(cause) {
+			time.Sleep(unwindTime)
+			exit(cause)
+		}
+	})
 }
 
-// unlessStopped makes a success of a stop by signal, which loses nothing. A failure that came with it is a warning.
+// stopWhenOutputCloses stops a follower gently once nobody reads what its commands print.
+func (c *call) stopWhenOutputCloses() {
+	var stop func()
+	c.ctx, stop = sink.WithStop(c.ctx)
+	go func() {
+		if awaitHangup(os.Stdout) {
+			stop()
+		}
+	}()
+}
+
+// unlessStopped makes a success of a stop by a signal or a closed stdout, which
+// loses nothing. A failure that came with a signal is a warning.
 func unlessStopped(err error) error {
+	if errors.Is(err, sink.ErrOutputClosed) || errors.Is(err, errOutputClosed) {
+		return nil
+	}
 	if !errors.Is(err, sink.ErrStopped) {
 		return err
 	}

@@ -10,9 +10,14 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"lvl/pkg/kv"
 )
 
 const shell = "/bin/sh"
+
+// ErrOutputClosed means that a run failed with nobody left to read its stdout, which no retry would mend.
+var ErrOutputClosed = errors.New("the reader of the command's output has gone")
 
 // A Command is a program to run many times, also at once. Each run has a process
 // group of its own, which is killed if the run is cancelled or this process dies.
@@ -43,6 +48,9 @@ func NewCommand(argv []string) (*Command, error) {
 	if len(argv) == 0 || strings.TrimSpace(argv[0]) == "" {
 		return nil, &Error{Err: errors.New("the command is empty")}
 	}
+	if strings.HasPrefix(argv[0], "http://") || strings.HasPrefix(argv[0], "https://") {
+		return nil, kv.Invalidf("a URL is not a command") // and a shell would print its password
+	}
 	command := &Command{name: fmt.Sprintf("%.60q", argv[0]), argv: argv, env: os.Environ()}
 	path, err := exec.LookPath(argv[0])
 	switch {
@@ -72,8 +80,8 @@ func (c *Command) String() string { return c.name }
 // Close ends the helper process that watches over runs. No run may be in progress.
 func (c *Command) Close() { c.guard.close() }
 
-// Run runs the command once. A status other than 0 is a [*StatusError], and a
-// failure of the run's own reader or writers is marked with [Abort].
+// Run runs the command once. A status other than 0 is a [*StatusError]. A failure
+// of the run's own reader or writers, [ErrOutputClosed] among them, is marked with [Abort].
 func (c *Command) Run(ctx context.Context, run Run) error {
 	streams, err := connect(run)
 	if err != nil {
@@ -98,6 +106,8 @@ func (c *Command) Run(ctx context.Context, run Run) error {
 		return fmt.Errorf("waiting for %s: %w", c.name, err)
 	case state.Success():
 		return nil
+	case hungUp(run.Stdout):
+		return Abort(ErrOutputClosed)
 	case state.Exited():
 		return &StatusError{Status: state.ExitCode(), message: fmt.Sprintf("%s exited %d", c.name, state.ExitCode())}
 	case killed:

@@ -18,33 +18,18 @@ func copyPooled(to io.Writer, from io.Reader) error {
 	return err
 }
 
-// A loan lends the caller's reader to another goroutine, and tells the
-// reader's own failure apart from a failure to pass the data on.
-type loan struct {
-	mutex  sync.Mutex
+// A watchedReader tells its reader's own failure apart from a failure to pass the data on.
+type watchedReader struct {
 	reader io.Reader
 	err    error
 }
 
-func (l *loan) Read(buffer []byte) (int, error) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if l.reader == nil {
-		return 0, io.ErrClosedPipe
-	}
-	n, err := l.reader.Read(buffer)
+func (w *watchedReader) Read(buffer []byte) (int, error) {
+	n, err := w.reader.Read(buffer)
 	if err != nil && err != io.EOF {
-		l.err = err
+		w.err = err
 	}
 	return n, err
-}
-
-// end takes the reader back and returns its failure, if it had one.
-func (l *loan) end() error {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.reader = nil
-	return l.err
 }
 
 type lockedWriter struct {

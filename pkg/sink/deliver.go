@@ -69,18 +69,18 @@ func (p Policy) settle(ctx context.Context, chunk Chunk, from, to int) error {
 			return err
 		}
 		err := p.attempt(ctx, chunk, from, to)
-		outcome := p.Outcome(err)
+		outcome := p.outcome(err)
 		abort, aborted := errors.AsType[abortError](err)
 		switch {
-		case outcome == Done && chunk.Done == nil:
+		case outcome == done && chunk.Done == nil:
 			return nil
-		case outcome == Done:
+		case outcome == done:
 			return chunk.Done(from, to)
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case aborted:
 			return abort.error
-		case outcome != Failed && to-from > 1:
+		case outcome != failed && to-from > 1:
 			middle := from + (to-from)/2
 			if err := p.settle(ctx, chunk, from, middle); err != nil {
 				return err
@@ -89,7 +89,7 @@ func (p Policy) settle(ctx context.Context, chunk Chunk, from, to int) error {
 		}
 
 		failure := &Error{Items: to - from, Tries: tries, Err: err}
-		if outcome == Rejected {
+		if outcome == rejected {
 			return chunk.park(from, to, failure)
 		}
 		if !Stopped(ctx) && (p.Retries < 0 || tries <= p.Retries) {

@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -34,7 +35,7 @@ func NewEndpoint(address string, header http.Header) (*Endpoint, error) {
 		return nil, kv.Invalidf("the URL must start with http:// or https:// and a host")
 	}
 	return &Endpoint{url: parsed, header: header, client: &http.Client{
-		Transport: http.DefaultTransport.(*http.Transport).Clone(),
+		Transport: newTransport(),
 		// Go would repeat a redirected POST as a GET, and a login page's 200 would pass for delivery.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, nil
@@ -42,31 +43,37 @@ func NewEndpoint(address string, header http.Header) (*Endpoint, error) {
 
 // String returns the URL without its user, password and query.
 func (e *Endpoint) String() string {
-	if strings.Contains(e.url.Path, "@") && e.url.User == nil {
-		return e.url.Scheme + "://..." // perhaps a password with a bare slash in it
+	if e.ambiguous() {
+		return e.url.Scheme + "://..."
 	}
 	return e.url.Scheme + "://" + e.url.Host + e.url.EscapedPath()
+}
+
+// ambiguous reports whether the host, port or path may be part of a password with a bare / ? or # in it.
+func (e *Endpoint) ambiguous() bool {
+	return strings.Contains(e.url.Path+e.url.RawQuery+e.url.Fragment, "@")
 }
 
 // Close closes the idle connections.
 func (e *Endpoint) Close() { e.client.CloseIdleConnections() }
 
-// Post sends a body of size bytes, or -1 if that is unknown, and does not read
-// it after returning. The endpoint's headers override contentType. A status other
-// than 2xx is a [*StatusError], and a failure to read body is marked with [Abort].
-func (e *Endpoint) Post(ctx context.Context, contentType string, body io.Reader, size int64) error {
-	lent := &loan{reader: body}
+// Post sends a body. The endpoint's headers override contentType. A status other than 2xx is a [*StatusError].
+func (e *Endpoint) Post(ctx context.Context, contentType string, body []byte) error {
+	body = bytes.Clone(body) // after an early answer, the transport is still reading it
 	request := e.request(ctx, http.MethodPost, e.url)
-	request.Body, request.ContentLength = io.NopCloser(lent), size
+	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+	request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 	if request.Header.Get("Content-Type") == "" {
 		request.Header.Set("Content-Type", contentType)
+	}
+	// With this key, Go sends the request again if a connection that was kept alive
+	// turns out to be closed. Without a value, it does not go on the wire.
+	if request.Header.Get("Idempotency-Key") == "" {
+		request.Header["Idempotency-Key"] = nil
 	}
 	answer, err := e.do(request)
 	if err == nil {
 		discard(answer)
-	}
-	if readErr := lent.end(); readErr != nil {
-		return Abort(readErr)
 	}
 	return err
 }
@@ -96,6 +103,9 @@ func (e *Endpoint) do(request *http.Request) (io.ReadCloser, error) {
 		if quoting, ok := errors.AsType[*url.Error](err); ok {
 			err = quoting.Err
 		}
+		if e.ambiguous() {
+			err = withoutAddress(err)
+		}
 		return nil, fmt.Errorf("%s: %w", e, err)
 	}
 	status := response.StatusCode
@@ -110,11 +120,4 @@ func (e *Endpoint) do(request *http.Request) (io.ReadCloser, error) {
 	}
 	seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31)
 	return nil, &StatusError{Status: status, message: message, retryAfter: time.Duration(seconds) * time.Second}
-}
-
-// discard reads an answer so that its connection can be used again, unless it is long or slow.
-func discard(body io.ReadCloser) {
-	defer time.AfterFunc(time.Second, func() { _ = body.Close() }).Stop()
-	_, _ = io.CopyN(io.Discard, body, 1<<20)
-	_ = body.Close()
 }

@@ -1,17 +1,18 @@
 package sink
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"strconv"
 	"strings"
 	"testing"
-	"testing/iotest"
 	"time"
 
 	"lvl/pkg/kv"
@@ -28,7 +29,7 @@ func serve(t *testing.T, header http.Header, handler http.HandlerFunc) *Endpoint
 }
 
 func post(ctx context.Context, endpoint *Endpoint, body string) error {
-	return endpoint.Post(ctx, "application/json", strings.NewReader(body), int64(len(body)))
+	return endpoint.Post(ctx, "application/json", []byte(body))
 }
 
 func TestRequests(t *testing.T) {
@@ -72,11 +73,11 @@ func TestAnswers(t *testing.T) {
 			http.Error(w, "wrong secret", status)
 		}
 	})
-	for body, want := range map[string]Outcome{
-		"200": Done, "204": Done, "302": Failed, "307": Failed, "400": Rejected, "401": Failed, "413": TooLarge, "503": Failed, "drop": Failed,
+	for body, want := range map[string]outcome{
+		"200": done, "204": done, "302": failed, "307": failed, "400": rejected, "401": failed, "413": tooLarge, "503": failed, "drop": failed,
 	} {
 		err := post(t.Context(), endpoint, body)
-		if got := (Policy{Reject: []int{400}}).Outcome(err); got != want || strings.Contains(fmt.Sprint(err), "secret") {
+		if got := (Policy{Reject: []int{400}}).outcome(err); got != want || strings.Contains(fmt.Sprint(err), "secret") {
 			t.Errorf("%s: outcome %d, %v", body, got, err)
 		}
 		if answer, ok := errors.AsType[*StatusError](err); ok && answer.retryAfter != 7*time.Second {
@@ -87,10 +88,6 @@ func TestAnswers(t *testing.T) {
 	if !errors.Is(err, errTimedOut) {
 		t.Errorf("a server that hangs: %v", err)
 	}
-	err = endpoint.Post(t.Context(), "text/plain", iotest.ErrReader(errDown), 10)
-	if _, aborted := errors.AsType[abortError](err); !aborted {
-		t.Errorf("a body that cannot be read: %v", err)
-	}
 }
 
 func TestAddressesKeepTheirSecrets(t *testing.T) {
@@ -99,8 +96,53 @@ func TestAddressesKeepTheirSecrets(t *testing.T) {
 			t.Errorf("%s: %v", address, err)
 		}
 	}
-	endpoint, err := NewEndpoint("http://ada:1/secret@host", nil)
-	if check(t, err); strings.Contains(endpoint.String(), "secret") {
-		t.Errorf("named %s", endpoint)
+	// The user is 127.0.0.1, and the password starts with 1.
+	for _, address := range []string{"http://127.0.0.1:1/secret@host", "http://127.0.0.1:1?secret@host", "http://127.0.0.1:1#secret@host", "http://ada:x@127.0.0.1:1/secret@host"} {
+		endpoint, err := NewEndpoint(address, nil)
+		check(t, err)
+		if got := fmt.Sprint(post(t.Context(), endpoint, "[]")); got != "http://...: connect: connection refused" {
+			t.Errorf("%s: %s", address, got)
+		}
+	}
+}
+
+// serveOnce returns an endpoint whose server gives one answer on each connection, and hangs up unannounced.
+func serveOnce(t *testing.T, answer func(*http.Request) string) *Endpoint {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			if request, err := http.ReadRequest(bufio.NewReader(conn)); err == nil {
+				fmt.Fprintf(conn, "HTTP/1.1 %s\r\nContent-Length: 0\r\n\r\n", answer(request))
+			}
+			_ = conn.Close()
+		}
+	}()
+	endpoint, err := NewEndpoint("http://"+listener.Addr().String(), nil)
+	check(t, err)
+	t.Cleanup(endpoint.Close)
+	return endpoint
+}
+
+func TestAClosedConnectionIsNoFailure(t *testing.T) {
+	endpoint := serveOnce(t, func(r *http.Request) string {
+		if body, _ := io.ReadAll(r.Body); string(body) != "[1]" || r.Header["Idempotency-Key"] != nil {
+			return "400 Bad Request"
+		}
+		return "200 OK"
+	})
+	for range 200 {
+		check(t, post(t.Context(), endpoint, "[1]"))
+	}
+}
+
+func TestAnAnswerInTheMiddleOfTheBodyCounts(t *testing.T) {
+	endpoint := serveOnce(t, func(*http.Request) string { return "413 Too Large" })
+	body := strings.Repeat("x", 8<<20)
+	for range 10 {
+		if err := post(t.Context(), endpoint, body); (Policy{}).outcome(err) != tooLarge {
+			t.Fatal(err)
+		}
 	}
 }

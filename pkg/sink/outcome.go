@@ -7,21 +7,21 @@ import (
 	"time"
 )
 
-// An Outcome is what one attempt came to.
-type Outcome int
+// An outcome is what one attempt came to.
+type outcome int
 
 const (
-	// Done means that the items were delivered.
-	Done Outcome = iota
-	// Rejected means that some item is at fault, so sending the same again is useless.
-	Rejected
-	// TooLarge means that fewer items at a time may succeed.
-	TooLarge
-	// Failed is everything else: the same items may succeed later.
-	Failed
+	// done means that the items were delivered.
+	done outcome = iota
+	// rejected means that some item is at fault, so sending the same again is useless.
+	rejected
+	// tooLarge means that fewer items at a time may succeed.
+	tooLarge
+	// failed is everything else: the same items may succeed later.
+	failed
 )
 
-// A Go function returns these, wrapped or not, to choose an outcome other than [Failed].
+// A Go function returns these, wrapped or not, to choose an outcome other than failure.
 var (
 	ErrRejected = errors.New("rejected")
 	ErrTooLarge = errors.New("too large")
@@ -36,18 +36,18 @@ type StatusError struct {
 
 func (e *StatusError) Error() string { return e.message }
 
-// Outcome classifies the result of an attempt.
-func (p Policy) Outcome(err error) Outcome {
+// outcome classifies the result of an attempt.
+func (p Policy) outcome(err error) outcome {
 	answer, answered := errors.AsType[*StatusError](err)
 	switch {
 	case err == nil:
-		return Done
+		return done
 	case errors.Is(err, ErrRejected), answered && slices.Contains(p.Reject, answer.Status):
-		return Rejected
+		return rejected
 	case errors.Is(err, ErrTooLarge), answered && answer.Status == http.StatusRequestEntityTooLarge:
-		return TooLarge
+		return tooLarge
 	}
-	return Failed
+	return failed
 }
 
 // An Error says that the sink failed for good, and that the items are still the caller's.

@@ -20,6 +20,11 @@ func WithStop(parent context.Context) (ctx context.Context, stop func()) {
 	return context.WithValue(parent, stopKey{}, request), cancel
 }
 
+// WithoutStop returns a context that ends with its parent, but never hears of a stop.
+func WithoutStop(parent context.Context) context.Context {
+	return context.WithValue(parent, stopKey{}, context.Background())
+}
+
 func stopRequest(ctx context.Context) context.Context {
 	if request, ok := ctx.Value(stopKey{}).(context.Context); ok {
 		return request

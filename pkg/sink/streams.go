@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -105,9 +106,9 @@ func (s *streams) pump(kill func()) {
 	}
 	if s.feed != nil {
 		start(s.feed, func() error {
-			source := &loan{reader: s.source}
+			source := &watchedReader{reader: s.source}
 			_ = copyPooled(s.feed, source) // a command need not read its input
-			return source.end()
+			return source.err
 		})
 	}
 	var writing sync.Mutex // both outputs may go to one writer
@@ -154,4 +155,15 @@ func collect(to io.Writer, pipe *os.File) error {
 	}
 	_, err = to.Write(rest[:size])
 	return err
+}
+
+// hungUp reports whether output is a file whose reader has gone.
+func hungUp(output io.Writer) bool {
+	file, ok := output.(*os.File)
+	if !ok {
+		return false
+	}
+	fds := []unix.PollFd{{Fd: int32(file.Fd()), Events: unix.POLLOUT}}
+	_, err := unix.Poll(fds, 0)
+	return err == nil && fds[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0
 }

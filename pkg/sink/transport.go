@@ -1,0 +1,56 @@
+package sink
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"time"
+)
+
+// answerTime is how long a connection that can no longer be written to has to yield an answer.
+const answerTime = 250 * time.Millisecond
+
+func newTransport() *http.Transport {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	dial := transport.DialContext
+	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return patientConn{conn}, nil
+	}
+	return transport
+}
+
+// A patientConn reports a failed write late. A server may answer 413 and hang up
+// in the middle of a body, and Go returns whichever of the two it hears of first.
+type patientConn struct{ net.Conn }
+
+func (c patientConn) Write(data []byte) (int, error) {
+	n, err := c.Conn.Write(data)
+	if err != nil {
+		time.Sleep(answerTime)
+	}
+	return n, err
+}
+
+// withoutAddress leaves the host and port out of a failure to connect.
+func withoutAddress(err error) error {
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		return errors.New(lookup.Err)
+	}
+	if operation, ok := errors.AsType[*net.OpError](err); ok {
+		return operation.Err
+	}
+	return err
+}
+
+// discard reads an answer so that its connection can be used again, unless it is long or slow.
+func discard(body io.ReadCloser) {
+	defer time.AfterFunc(time.Second, func() { _ = body.Close() }).Stop()
+	_, _ = io.CopyN(io.Discard, body, 1<<20)
+	_ = body.Close()
+}
