@@ -42,15 +42,29 @@ func findCheckpoint(name string) (checkpointFile, error) {
 	}
 	path, err := filepath.Abs(name)
 	if err == nil {
-		if file.path, err = filepath.EvalSymlinks(path); errors.Is(err, fs.ErrNotExist) {
-			path, err = filepath.EvalSymlinks(filepath.Dir(path))
-			file.path = filepath.Join(path, filepath.Base(name))
-		}
+		file.path, err = resolve(path)
 	}
 	if err != nil {
 		return file, kv.Invalidf("checkpoint %s: %w", name, err)
 	}
 	return file, nil
+}
+
+// resolve follows links, also one whose target is yet to be written.
+func resolve(path string) (string, error) {
+	if resolved, err := filepath.EvalSymlinks(path); !errors.Is(err, fs.ErrNotExist) {
+		return resolved, err
+	}
+	dir, base := filepath.Split(path)
+	dir, err := filepath.EvalSymlinks(dir)
+	target, notLink := os.Readlink(path)
+	if err != nil || notLink != nil {
+		return filepath.Join(dir, base), err
+	}
+	if !filepath.IsAbs(target) {
+		target = dir + string(filepath.Separator) + target // Join would drop a ".." that follows a link
+	}
+	return resolve(target)
 }
 
 // refuse returns the error for a file that cannot be used.

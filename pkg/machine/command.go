@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"slices"
 	"sync"
 
@@ -56,10 +55,7 @@ func (c *Command) Handle(ctx context.Context, chunk *Chunk) error {
 	err := sink.Deliver(ctx, c.Policy, delivery)
 	if to == 0 && errors.Is(err, sink.ErrStopped) {
 		// A later chunk has started, so this one has its one try in spite of the stop.
-		unstopped, cancel := context.WithCancelCause(context.Background())
-		defer cancel(nil)
-		defer context.AfterFunc(ctx, func() { cancel(context.Cause(ctx)) })()
-		if err = sink.Deliver(unstopped, sink.Policy{Timeout: c.Policy.Timeout, Reject: c.Policy.Reject}, delivery); err != nil {
+		if err = sink.Deliver(sink.WithoutStop(ctx), sink.Policy{Timeout: c.Policy.Timeout, Reject: c.Policy.Reject}, delivery); err != nil {
 			err = fmt.Errorf("%w after a failure: %w", sink.ErrStopped, err)
 		}
 	}
@@ -102,38 +98,6 @@ func (c *Command) run(ctx context.Context, chunk *Chunk, from, to int) error {
 		return err
 	}
 	return c.apply(chunk, &stdout)
-}
-
-func environment(change Change) []string {
-	kind, key := "put", "LVL_KEY="+string(change.Key)
-	if change.Deleted {
-		kind = "del"
-	}
-	if bytes.IndexByte(change.Key, 0) >= 0 {
-		key = "LVL_KEY" // unset, also where lvl itself inherited one
-	}
-	return []string{"LVL_SEQ=" + seqText(change.RawSeq), "LVL_TYPE=" + kind, "LVL_SUBLEVEL=" + change.Sublevel.String(), key}
-}
-
-// records yields the lines of a part of the chunk, joined into pieces that are worth a write.
-func (c *Chunk) records(from, to int) iter.Seq2[[]byte, error] {
-	const pieceSize = 32 << 10
-	return func(yield func([]byte, error) bool) {
-		piece := make([]byte, 0, min(2*c.changes.size+64*c.count, 2*pieceSize))
-		for change, err := range c.part(from, to) {
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			if piece = change.AppendRecord(piece); len(piece) >= pieceSize {
-				if !yield(piece, nil) {
-					return
-				}
-				piece = piece[:0]
-			}
-		}
-		yield(piece, nil)
-	}
 }
 
 // print passes on the output that was held back.

@@ -88,7 +88,7 @@ func Consumers(snapshot *kv.Snapshot) ([]Consumer, error) {
 			if err != nil {
 				return err
 			}
-			consumer.Lag, consumer.HoldsFeed, consumer.Backfilling = latest-since, since < *outlived, len(s.Detail) > 0
+			consumer.Lag, consumer.HoldsFeed, consumer.Backfilling = latest-min(since, latest), since < *outlived, len(s.Detail) > 0
 		}
 		all = append(all, consumer)
 		return nil

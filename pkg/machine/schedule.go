@@ -154,7 +154,7 @@ func (s *schedule) await(condition func() bool) bool {
 
 // hasRoom looks further ahead with several slots, to find work past a busy key.
 func (s *schedule) hasRoom() bool {
-	return s.waiting < 8*s.slots-6 && (s.memory < heldMemory || len(s.unsaved) == 0)
+	return (s.waiting+6)/8 < s.slots && (s.memory < heldMemory || len(s.unsaved) == 0)
 }
 
 func (s *schedule) allStarted() bool { return s.waiting == 0 }
