@@ -20,6 +20,8 @@ const (
 	pollEvery = time.Second
 	// settleTime lets a burst of writes, or the steps of a rotation, be seen as one.
 	settleTime = 10 * time.Millisecond
+	// mostScans is far more scans in a row than rotations could overlap.
+	mostScans = 300
 )
 
 // Options say where a log's rotations are, and which to take.

@@ -25,7 +25,7 @@ func (m *matcher) run() error {
 		return !k.Live && f.Inode == k.Inode && f.Size == k.Size && f.Modified == k.Modified
 	})
 	m.pair(m.rotated, func(f *file, k *mark) bool { return f.Inode == k.Inode && k.Offset > 0 && f.holds(k) })
-	m.setCopyAside()
+	m.setCopiesAside()
 	m.pair(m.rotated, func(f *file, k *mark) bool { return f.Modified == k.Modified && k.Offset > 0 && f.holds(k) })
 	m.pair(m.rotated, func(f *file, k *mark) bool { return k.Offset > 0 && f.holds(k) })
 	if err := m.findStrays(); err != nil {
@@ -69,12 +69,15 @@ func (m *matcher) inPlace() bool {
 	return m.live != nil && !slices.ContainsFunc(m.marks, func(k mark) bool { return k.Live && k.Inode != m.live.Inode })
 }
 
-// setCopyAside ignores a copy of the log for as long as the log itself has those lines.
-func (m *matcher) setCopyAside() {
-	if unknown := m.unknown(); m.inPlace() && len(unknown) > 0 {
-		if newest := unknown[len(unknown)-1]; newest.copies(m.live) {
-			m.rotated = slices.DeleteFunc(m.rotated, func(f *file) bool { return f == newest })
+// setCopiesAside ignores copies of the log for as long as the log itself has those lines.
+// An older one must be shorter: one of the same size may be a period with the same lines.
+func (m *matcher) setCopiesAside() {
+	var newer *file
+	for _, f := range slices.Backward(m.unknown()) {
+		if !m.inPlace() || newer != nil && (f.packing != "" || f.Size >= newer.Size) || !f.copies(m.live) {
+			return
 		}
+		m.rotated, newer = slices.DeleteFunc(m.rotated, func(other *file) bool { return other == f }), f
 	}
 }
 

@@ -39,7 +39,7 @@ func (l *Log) Scan(ctx context.Context, saved []byte, await bool) (*Scan, error)
 			return nil, fmt.Errorf("%s: %w", l.path, err)
 		}
 	}
-	for gap := ""; ; {
+	for gap, tries := "", 1; ; tries++ {
 		s := &Scan{log: l, truncated: previous.truncated, lost: slices.Clip(previous.lost)}
 		err := s.find(previous.marks, saved == nil)
 		if err == nil && saved == nil && s.live == nil && !await {
@@ -57,6 +57,9 @@ func (l *Log) Scan(ctx context.Context, saved []byte, await bool) (*Scan, error)
 		s.closeAllBut(nil)
 		if !errors.Is(err, ErrMoved) {
 			return nil, err
+		}
+		if tries == mostScans {
+			return nil, fmt.Errorf("%s is never the same when read twice, so it has no offset to remember", l.path)
 		}
 		select {
 		case <-ctx.Done():
