@@ -1,10 +1,8 @@
 package cmd
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -32,8 +30,8 @@ func (l *commandLine) arranged() []string {
 
 func parseLine(root *cli.Command, words []string) (*commandLine, error) {
 	line := locate(root, root, words)
-	if line.command == root && len(line.args) > 0 && line.args[0] == "help" {
-		line = locate(root, root, line.args[1:])
+	for line.command.Action == nil && len(line.args) > 0 && line.args[0] == "help" {
+		line = locate(root, root, append(pathOf(line.command), line.args[1:]...))
 		line.help = true
 	}
 	command := line.command
@@ -70,7 +68,7 @@ func locate(root, command *cli.Command, words []string) *commandLine {
 	if !command.SkipFlagParsing {
 		line.scan(flagsOf(root, command), words)
 	}
-	path := strings.Fields(command.HelpName)[1:]
+	path := pathOf(command)
 	if len(line.args) < len(path) || !slices.Equal(line.args[:len(path)], path) {
 		return nil
 	}
@@ -79,77 +77,15 @@ func locate(root, command *cli.Command, words []string) *commandLine {
 	return line
 }
 
+// pathOf returns the words that name a command, such as "log" and "add".
+func pathOf(command *cli.Command) []string { return strings.Fields(command.HelpName)[1:] }
+
 // flagsOf returns a command's own flags and the global ones.
 func flagsOf(root, command *cli.Command) []cli.Flag {
 	if command == root {
 		return root.Flags
 	}
 	return slices.Concat(command.Flags, root.Flags)
-}
-
-func (l *commandLine) scan(flags []cli.Flag, words []string) {
-	l.args = nil
-	for len(words) > 0 {
-		word := words[0]
-		words = words[1:]
-		if word == "--" {
-			l.args, l.afterDashes = append(l.args, words...), len(words)
-			return
-		}
-		if len(word) < 2 || word[0] != '-' {
-			l.args = append(l.args, word)
-			continue
-		}
-		spelled, value, hasValue := strings.Cut(word, "=")
-		flag := flagNamed(flags, strings.TrimPrefix(spelled[1:], "-"))
-		switch {
-		case flag == nil && strings.ContainsRune("0123456789.", rune(word[1])):
-			l.args = append(l.args, word)
-		case flag == nil:
-			l.err = cmp.Or(l.err, unknownFlag(flags, spelled))
-		case hasValue:
-			l.set(flag, value)
-		case !takesValue(flag):
-			l.set(flag, "true")
-		case len(words) == 0:
-			l.err = cmp.Or(l.err, fmt.Errorf("%s needs a value", spelled))
-		default:
-			l.set(flag, words[0])
-			words = words[1:]
-		}
-	}
-}
-
-func (l *commandLine) set(flag cli.Flag, value string) {
-	name := flag.Names()[0]
-	var err error
-	if generic, ok := flag.(*cli.GenericFlag); ok {
-		if checked, ok := generic.Value.(*checkedValue); ok {
-			_, err = checked.check(value)
-		}
-	} else if _, notBool := strconv.ParseBool(value); notBool != nil && !takesValue(flag) {
-		err = fmt.Errorf("takes no value, but was given %.40q", value)
-	}
-	if err != nil {
-		l.err = cmp.Or(l.err, fmt.Errorf("--%s: %w", name, err))
-	}
-	l.help = l.help || name == "help"
-	l.version = l.version || name == "version"
-	l.flags = append(l.flags, "--"+name+"="+value)
-}
-
-func flagNamed(flags []cli.Flag, name string) cli.Flag {
-	for _, flag := range flags {
-		if slices.Contains(flag.Names(), name) {
-			return flag
-		}
-	}
-	return nil
-}
-
-func takesValue(flag cli.Flag) bool {
-	_, isSwitch := flag.(*cli.BoolFlag)
-	return !isSwitch
 }
 
 func usageError(command *cli.Command, format string, args ...any) error {

@@ -11,8 +11,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"lvl/internal/input"
-	"lvl/pkg/kv"
-	"lvl/pkg/kv/pebbledir"
 )
 
 // In these helpers, names is "limit" or "queue q", and a `WORD` in the usage
@@ -24,6 +22,7 @@ func boolFlag(names, usage string) cli.Flag {
 	return &cli.BoolFlag{Name: all[0], Aliases: all[1:], Usage: usage, DisableDefaultText: true}
 }
 
+// stringFlag is for a key or a value. It refuses to be repeated, as one of the two would be ignored.
 func stringFlag(names, usage string) cli.Flag {
 	all := strings.Fields(names)
 	return &cli.StringFlag{Name: all[0], Aliases: all[1:], Usage: usage}
@@ -104,54 +103,4 @@ func unlessZero[T int64 | time.Duration](preset T) string {
 		return ""
 	}
 	return fmt.Sprint(preset)
-}
-
-func globalFlags() []cli.Flag {
-	return []cli.Flag{
-		nameFlag("db", "the store: a `DIR` or mysql://user@host/db (default: $LVL_DB, else ~/.local/share/lvl)"),
-		checkedFlag("sublevel s", "", "work in the sublevel `PATH`, such as foo/bar (default: /, the root)",
-			func(text string) (string, error) {
-				path, err := kv.ParsePath(text)
-				return string(path), err
-			}),
-		choiceFlag("color", "`WHEN` to colour: auto, always or never", "auto", "always", "never"),
-		durationFlag("lock-timeout", pebbledir.DefaultLockTimeout, "give up after waiting `D` for a process that is stuck holding the store"),
-		boolFlag("help h", "show help"),
-		boolFlag("version", "print lvl's version"),
-	}
-}
-
-// sublevel returns --sublevel.
-func (c *call) sublevel() kv.Path { return kv.Path(c.String("sublevel")) }
-
-func recursiveFlag() cli.Flag { return boolFlag("recursive r", "include the sublevels below") }
-
-// selection returns the keys of a range under --sublevel and --recursive.
-func (c *call) selection(keys kv.Range) kv.Selection {
-	return kv.Selection{Sublevel: c.sublevel(), Recursive: c.Bool("recursive"), Range: keys}
-}
-
-func typingFlags() []cli.Flag {
-	return []cli.Flag{boolFlag("json", "insist that the value is JSON"), boolFlag("text", "take the value as a string, whatever it looks like")}
-}
-
-// typing returns how the typingFlags turn input into a value.
-func (c *call) typing() (func([]byte) (kv.Value, error), error) {
-	if c.Bool("json") {
-		return kv.ParseJSON, c.atMostOne("json", "text")
-	}
-	read := kv.Guess
-	if c.Bool("text") {
-		read = kv.Text
-	}
-	return func(data []byte) (kv.Value, error) { return read(data), nil }, nil
-}
-
-// atMostOne refuses flags that exclude each other.
-func (c *call) atMostOne(names ...string) error {
-	given := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !c.IsSet(name) })
-	if len(given) > 1 {
-		return c.usagef("--%s and --%s cannot be used together", given[0], given[1])
-	}
-	return nil
 }

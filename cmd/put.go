@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"errors"
 	"io"
 
 	"github.com/urfave/cli/v2"
@@ -66,23 +65,4 @@ func (c *call) valueToPut() (kv.Value, error) {
 		return kv.Value{}, kv.Invalidf("the value on stdin is over the limit of %d MiB; nothing was written", input.MaxLine>>20)
 	}
 	return typed(data)
-}
-
-// ifValue returns the bytes of --if-value, or nil without it.
-func (c *call) ifValue() []byte {
-	if !c.IsSet("if-value") {
-		return nil
-	}
-	return append([]byte{}, c.String("if-value")...)
-}
-
-// ttlFlag refuses zero, which could mean "at once" as well as "never".
-func ttlFlag(usage string) cli.Flag {
-	return checkedFlag("ttl", "", usage, func(text string) (string, error) {
-		ttl, err := input.Duration(text)
-		if err == nil && ttl == 0 {
-			err = errors.New("must be above zero")
-		}
-		return ttl.String(), err
-	})
 }

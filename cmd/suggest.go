@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -47,12 +46,15 @@ func habit(word string) string {
 
 func didYouMean(words string) string { return " (did you mean " + words + "?)" }
 
-func unknownFlag(flags []cli.Flag, spelled string) error {
+func unknownFlag(command *cli.Command, flags []cli.Flag, spelled string) error {
 	var names []string
 	for _, flag := range flags {
 		names = append(names, flag.Names()[0])
 	}
-	hint := cmp.Or(suggest(strings.TrimLeft(spelled, "-"), names, "--"), " (put -- before an argument that starts with a dash)")
+	hint := suggest(strings.TrimLeft(spelled, "-"), names, "--")
+	if hint == "" && command.Action != nil && command.ArgsUsage != "" {
+		hint = " (put -- before an argument that starts with a dash)"
+	}
 	return fmt.Errorf("unknown flag %.40s%s", spelled, hint)
 }
 

@@ -1,0 +1,84 @@
+package cmd
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"lvl/internal/input"
+	"lvl/pkg/kv"
+	"lvl/pkg/kv/pebbledir"
+)
+
+func globalFlags() []cli.Flag {
+	return []cli.Flag{
+		nameFlag("db", "the store: a `DIR` or mysql:// URL (default: $LVL_DB, else ~/.local/share/lvl)"),
+		checkedFlag("sublevel s", "", "work in the sublevel `PATH`, such as foo/bar (default: /, the root)",
+			func(text string) (string, error) {
+				if text == "" { // most often a variable that was not set, and del -r would then take the whole store
+					return "", errors.New("the value is empty; the root is /")
+				}
+				path, err := kv.ParsePath(text)
+				return string(path), err
+			}),
+		choiceFlag("color", "`WHEN` to colour: auto, always or never", "auto", "always", "never"),
+		durationFlag("lock-timeout", pebbledir.DefaultLockTimeout, "wait up to `D` for a stuck process to let go of the store"),
+		boolFlag("help h", "show help"),
+		boolFlag("version", "print lvl's version"),
+	}
+}
+
+// sublevel returns --sublevel.
+func (c *call) sublevel() kv.Path { return kv.Path(c.String("sublevel")) }
+
+func recursiveFlag() cli.Flag { return boolFlag("recursive r", "include the sublevels below") }
+
+// selection returns the keys of a range under --sublevel and --recursive.
+func (c *call) selection(keys kv.Range) kv.Selection {
+	return kv.Selection{Sublevel: c.sublevel(), Recursive: c.Bool("recursive"), Range: keys}
+}
+
+func typingFlags() []cli.Flag {
+	return []cli.Flag{boolFlag("json", "insist that the value is JSON"), boolFlag("text", "take the value as a string, whatever it looks like")}
+}
+
+// typing returns how the typingFlags turn input into a value.
+func (c *call) typing() (func([]byte) (kv.Value, error), error) {
+	if c.Bool("json") {
+		return kv.ParseJSON, c.atMostOne("json", "text")
+	}
+	read := kv.Guess
+	if c.Bool("text") {
+		read = kv.Text
+	}
+	return func(data []byte) (kv.Value, error) { return read(data), nil }, nil
+}
+
+// atMostOne refuses flags that exclude each other.
+func (c *call) atMostOne(names ...string) error {
+	given := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !c.IsSet(name) })
+	if len(given) > 1 {
+		return c.usagef("--%s and --%s cannot be used together", given[0], given[1])
+	}
+	return nil
+}
+
+// ifValue returns the bytes of --if-value, or nil without it.
+func (c *call) ifValue() []byte {
+	if !c.IsSet("if-value") {
+		return nil
+	}
+	return append([]byte{}, c.String("if-value")...)
+}
+
+// ttlFlag refuses zero, which could mean "at once" as well as "never".
+func ttlFlag(usage string) cli.Flag {
+	return checkedFlag("ttl", "", usage, func(text string) (string, error) {
+		ttl, err := input.Duration(text)
+		if err == nil && ttl == 0 {
+			err = errors.New("must be above zero")
+		}
+		return ttl.String(), err
+	})
+}
