@@ -1,9 +1,6 @@
 package cmd
 
 import (
-	"cmp"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"lvl/pkg/kv"
@@ -22,8 +19,10 @@ const (
 )
 
 // open returns the store, which is closed when the action returns.
-func (c *call) open(mode access) (*kv.Store, error) {
-	engine, err := c.openEngine(mode, nil)
+func (c *call) open(mode access) (*kv.Store, error) { return c.openWithCodec(mode, nil) }
+
+func (c *call) openWithCodec(mode access, codec kv.Codec) (*kv.Store, error) {
+	engine, err := c.openEngine(mode, codec)
 	if err != nil {
 		return nil, err
 	}
@@ -60,24 +59,6 @@ func (c *call) openEngine(mode access, codec kv.Codec) (engine kv.Engine, err er
 
 func (c *call) directoryOptions() pebbledir.Options {
 	return pebbledir.Options{LockTimeout: c.Duration("lock-timeout"), DeferSuspend: true, Warn: warn}
-}
-
-func (c *call) namedLocation() string { return cmp.Or(c.String("db"), os.Getenv("LVL_DB")) }
-
-// location returns the store's directory or URL. A URL may hold a password.
-func (c *call) location() (string, error) {
-	if named := c.namedLocation(); named != "" {
-		return named, nil
-	}
-	// The XDG specification says to ignore a relative path.
-	if data := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(data) {
-		return filepath.Join(data, "lvl"), nil
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return "", kv.Invalidf("no default store: %w; name one with --db or $LVL_DB", err)
-	}
-	return filepath.Join(home, ".local", "share", "lvl"), nil
 }
 
 // read calls read with a snapshot of a store that exists.

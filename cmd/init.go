@@ -3,6 +3,7 @@ package cmd
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
@@ -24,8 +25,8 @@ the last hour and whatever a consumer has yet to handle.`,
 			durationFlag("feed-age", kv.DefaultRetention.Age, "keep changes for `D`"),
 			checkedFlag("feed-size", "256MiB", "keep up to `SIZE` of changes", func(text string) (string, error) {
 				size, err := humanize.ParseBytes(text)
-				if err != nil {
-					return "", fmt.Errorf("%.40q is not a size such as 500MB or 1GiB", text)
+				if err != nil || strings.Contains(text, ",") { // the library reads 1,5GB as 15GB
+					return "", fmt.Errorf("%.40q is not a size such as 500MB or 1.5GiB", text)
 				}
 				return strconv.FormatUint(size, 10), nil
 			}),
@@ -41,11 +42,10 @@ func runInit(c *call) (err error) {
 			return err
 		}
 	}
-	engine, err := c.openEngine(creating, codec)
+	store, err := c.openWithCodec(creating, codec)
 	if err != nil || !c.IsSet("feed-age") && !c.IsSet("feed-size") {
 		return err
 	}
-	store := kv.New(engine, kv.Options{Warn: warn})
 	var keep kv.Retention
 	err = store.Read(c.ctx, func(snapshot *kv.Snapshot) (err error) {
 		keep, err = snapshot.Retention()
