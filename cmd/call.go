@@ -6,12 +6,10 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/term"
 
 	"lvl/internal/input"
 )
@@ -104,11 +102,7 @@ func (c *call) stdin(what string, paused func() error) io.Reader {
 
 // reader is [call.stdin] for any file, which may be a pipe or a terminal too.
 func (c *call) reader(file *os.File, what string, patience time.Duration, paused func() error) io.Reader {
-	hint := sync.OnceFunc(func() {
-		if isTerminal(file) && stderr.terminal {
-			notef("reading %s from the keyboard; Ctrl-D ends the input", what)
-		}
-	})
+	hint := keyboardHint(file, "reading "+what+" from the keyboard; Ctrl-D ends the input")
 	return input.OnPause(c.ctx, file, patience, func() error {
 		hint()
 		if paused != nil {
@@ -120,14 +114,11 @@ func (c *call) reader(file *os.File, what string, patience time.Duration, paused
 	})
 }
 
-func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-// wantsColor applies --color, NO_COLOR and TERM to one stream.
-func wantsColor(when string, terminal bool) bool {
-	if when != "auto" {
-		return when == "always"
-	}
-	return terminal && os.Getenv("NO_COLOR") == "" && !dumbTerminal()
+// keyboardHint returns a function that shows a hint, once, if a person is typing into file.
+func keyboardHint(file *os.File, hint string) func() {
+	return sync.OnceFunc(func() {
+		if isTerminal(file) && stderr.terminal {
+			notef("%s", hint)
+		}
+	})
 }
-
-func dumbTerminal() bool { return strings.EqualFold(os.Getenv("TERM"), "dumb") }

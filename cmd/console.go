@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -79,3 +80,15 @@ func (s *console) erase() {
 		s.hasStatus = false
 	}
 }
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// wantsColor applies --color, NO_COLOR and TERM to one stream.
+func wantsColor(when string, terminal bool) bool {
+	if when != "auto" {
+		return when == "always"
+	}
+	return terminal && os.Getenv("NO_COLOR") == "" && !dumbTerminal()
+}
+
+func dumbTerminal() bool { return strings.EqualFold(os.Getenv("TERM"), "dumb") }

@@ -1,11 +1,12 @@
 package cmd
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
-	"sync"
 
 	"github.com/urfave/cli/v2"
 
@@ -104,18 +105,22 @@ func (c *call) subscribe(ctx context.Context, watcher *watch.Watcher, upFront bo
 	if len(subscriptions) > 0 {
 		return nil
 	}
-	// Not c.stdin, which would flush c.out from the reading goroutine.
-	requests := input.OnPause(ctx, os.Stdin, 0, sync.OnceValue(func() error {
-		if isTerminal(os.Stdin) && stderr.terminal {
-			notef(`reading subscriptions from the keyboard, such as "key" or {"prefix":""}; Ctrl-C ends the watch`)
-		}
-		return nil
-	}))
 	if upFront {
-		return watcher.Listen(requests, "stdin")
+		return listenToStdin(ctx, watcher)
 	}
-	go func() { _ = watcher.Listen(requests, "stdin") }() // the watch ends with the same error
+	go func() { _ = listenToStdin(ctx, watcher) }() // the watch ends with the same error
 	return nil
+}
+
+// listenToStdin does without c.stdin, which would flush c.out from the reading goroutine.
+func listenToStdin(ctx context.Context, watcher *watch.Watcher) error {
+	hint := keyboardHint(os.Stdin, `reading subscriptions from the keyboard, such as "key" or {"prefix":""}; Ctrl-C ends the watch`)
+	requests := bufio.NewReader(input.OnPause(ctx, os.Stdin, 0, func() error { hint(); return nil }))
+	if _, err := requests.Peek(1); errors.Is(err, io.EOF) {
+		warnf("stdin is empty, so nothing is watched; give a KEY, or --prefix '' for all keys")
+		return nil
+	}
+	return watcher.Listen(requests, "stdin")
 }
 
 // printEvents returns how many change records it printed.

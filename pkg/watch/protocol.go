@@ -65,6 +65,9 @@ func (p *parser) parse(line []byte) (s Subscription, remove bool, err error) {
 	p.decoder.Reset(&p.line)
 	s, remove, err = p.request(true)
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if bytes.IndexByte(line, 0) >= 0 {
+			return s, false, errors.New("not JSON: it holds a NUL (UTF-16 needs a byte order mark)")
+		}
 		return s, false, fmt.Errorf("not JSON (%w); %w", syntax.Err, errNoRequest)
 	}
 	if err == nil && len(bytes.TrimSpace(line[p.decoder.InputOffset():])) > 0 {
