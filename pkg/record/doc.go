@@ -5,7 +5,7 @@
 //	{"type":"del","key":"h"}
 //
 // [Append] writes one. [Each] reads them, one a line, pretty-printed or in an
-// array, and [Load] reads them into a batch. Whatever Append writes, Each
+// array, and a [Writer] commits them. Whatever Append writes, Each
 // reads back as the same change, less any white space inside a JSON value.
 // Neither allocates for each record.
 package record

@@ -53,6 +53,7 @@ func TestBadRecordsNameTheirLineAndCause(t *testing.T) {
 		`[[]]`:                                                     `expected an object`,
 		`[{"key":"k","value":1}`:                                   `ends in the middle`,
 		`[{"key":"k","value":1},]`:                                 `not JSON`,
+		`{"key":"k","value":1},` + "\n" + good:                     `not JSON`,
 		`]`:                                                        `not JSON`,
 		`key,value`:                                                `not JSON`,
 		`{"key":"k","value":` + strings.Repeat("[", 10_001) + "\n": `nested deeper`,
