@@ -74,8 +74,11 @@ func (w *Watcher) resolve(s Subscription) (request, error) {
 		if b.set && w.options.MapKey != nil {
 			b.key = string(w.options.MapKey([]byte(b.key)))
 		}
-		if limit := w.store.Traits().MaxKey; len(b.key) > limit {
-			return request{}, kv.Invalidf("a key of %d bytes is over the limit of %d", len(b.key), limit)
+		if b.key == "" { // a bound or a prefix may be empty
+			continue
+		}
+		if err := w.store.CheckKey([]byte(b.key)); err != nil {
+			return request{}, err
 		}
 	}
 
