@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"lvl/internal/testenv"
 )
 
 // The keys that pkg/leveldb/testdata/generate.js leaves, in its table and its log.
@@ -45,6 +47,20 @@ func TestImportFlags(t *testing.T) {
 		lvl import source -s other --prefixes bytewise; lvl get -s other '!!top'`)
 	if want := `{"type":"put","key":"a!b","value":"27"}` + "\nnew007"; got != want {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestImportShowsProgressOnATerminal(t *testing.T) {
+	u := userWithLevelDB(t, directory, "bang")
+	u.lvl("init")
+	// Holding the store keeps the import under way.
+	holder := u.launch(u.command("sh", "-c", `"$0" "$LVL_DB/lvl.gate" sh -c 'echo holding; cat'`, testenv.Program(t, "flock")), false)
+	u.check(holder.stdout.await("holding"))
+	run := u.launch(u.command("env", "TERM=xterm", "lvl", "import", "source"), true)
+	u.check(run.stdout.await(`[1-9]\d* B, \d+ B/s`))
+	u.check(holder.stdin.Close())
+	if status := run.wait(); status != 0 {
+		t.Errorf("status %d: %s", status, run.stdout)
 	}
 }
 
