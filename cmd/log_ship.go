@@ -53,6 +53,9 @@ func (c *call) shipper(argv []string, childOut io.Writer) (*shipper, error) {
 	var body []byte
 	s, format := &shipper{follow: c.Bool("follow")}, c.format()
 	s.Sink = squirrel.Sink{Policy: policy, OnPark: s.notePark, Send: func(ctx context.Context, chunk []squirrel.Record) error {
+		if posts {
+			body = nil // the last request may still be reading it
+		}
 		body = format.Append(body[:0], chunk)
 		return send(ctx, body)
 	}}

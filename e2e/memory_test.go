@@ -23,3 +23,11 @@ func TestMoreDataThanMemory(t *testing.T) {
 		t.Errorf("the watcher and the drain counted %q", counts)
 	}
 }
+
+func TestTheLargestChunksTakeBoundedMemory(t *testing.T) {
+	count := newUser(t, directory).shell(fmt.Sprintf(`seq -f '%%.0f%s' 10000 | lvl log add
+		within 256 lvl log drain --chunk 5000 --format lines -- cat | wc -l`, strings.Repeat("x", 10_000)))
+	if strings.TrimSpace(count) != "10000" {
+		t.Errorf("the drain counted %q", count)
+	}
+}

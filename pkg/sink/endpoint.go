@@ -57,9 +57,9 @@ func (e *Endpoint) ambiguous() bool {
 // Close closes the idle connections.
 func (e *Endpoint) Close() { e.client.CloseIdleConnections() }
 
-// Post sends a body. The endpoint's headers override contentType. A status other than 2xx is a [*StatusError].
+// Post sends a body, which must never change: after an early answer it is still being read.
+// The endpoint's headers override contentType. A status other than 2xx is a [*StatusError].
 func (e *Endpoint) Post(ctx context.Context, contentType string, body []byte) error {
-	body = bytes.Clone(body) // after an early answer, the transport is still reading it
 	request := e.request(ctx, http.MethodPost, e.url)
 	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 	request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))

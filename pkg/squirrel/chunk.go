@@ -2,6 +2,7 @@ package squirrel
 
 import (
 	"cmp"
+	"slices"
 
 	"lvl/pkg/kv"
 )
@@ -69,9 +70,7 @@ func (c *chunk) fill(state *state, count, size uint64, visit func() bool) error 
 		}
 		if count--; count > 0 && uint64(len(c.records)) < size && c.size < maxChunkBytes {
 			// Only the last record, which may be huge, stays on loan from the snapshot.
-			start := len(c.data)
-			c.data = append(c.data, record.Data.Bytes...)
-			c.records[len(c.records)-1].Data.Bytes = c.data[start:len(c.data):len(c.data)]
+			c.records[len(c.records)-1].Data.Bytes = c.keep(record.Data.Bytes)
 			return true
 		}
 		defer c.reset()
@@ -79,15 +78,29 @@ func (c *chunk) fill(state *state, count, size uint64, visit func() bool) error 
 	})
 }
 
+// keep copies data into the chunk's memory. A block that is full is left as it
+// is: growing it would copy what the earlier records still hold in the old one.
+func (c *chunk) keep(data []byte) []byte {
+	if len(data) > cap(c.data)-len(c.data) {
+		c.data = make([]byte, 0, min(2*max(cap(c.data), len(data)), maxChunkBytes))
+	}
+	start := len(c.data)
+	c.data = append(c.data, data...)
+	return slices.Clip(c.data[start:])
+}
+
 func (c *chunk) reset() {
+	clear(c.records) // they hold on to the earlier blocks
 	c.records, c.seqs, c.data, c.size = c.records[:0], c.seqs[:0], c.data[:0], 0
 }
 
-// escapeBytes returns at most how much longer JSON makes the control characters in data.
+// escapeBytes returns at most how much longer JSON makes the text in data.
 func escapeBytes(data []byte) (extra int) {
 	for _, b := range data {
 		if b < ' ' {
 			extra += len(`\u0000`) - 1
+		} else if b == '"' || b == '\\' {
+			extra++
 		}
 	}
 	return extra

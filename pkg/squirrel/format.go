@@ -1,6 +1,7 @@
 package squirrel
 
 import (
+	"slices"
 	"strconv"
 
 	"lvl/pkg/record"
@@ -31,6 +32,11 @@ func (f Format) ContentType() string {
 
 // Append appends a chunk to dst.
 func (f Format) Append(dst []byte, chunk []Record) []byte {
+	size := recordBytes * len(chunk)
+	for i := range chunk {
+		size += len(chunk[i].Data.Bytes)
+	}
+	dst = slices.Grow(dst, size)
 	switch f {
 	case Data:
 		for i := range chunk {
