@@ -3,6 +3,7 @@ package kv
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -29,6 +30,9 @@ func ParseJSON(data []byte) (Value, error) {
 	if !raw.IsValid(jsontext.AllowDuplicateNames(true)) {
 		// IsValid gives no reason, but Format fails with one.
 		cause := new(raw.Clone()).Format(jsontext.AllowDuplicateNames(true))
+		if syntax, ok := errors.AsType[*jsontext.SyntacticError](cause); ok {
+			cause = fmt.Errorf("%w, after %d bytes", syntax.Err, syntax.ByteOffset)
+		}
 		return Value{}, Invalidf("the value is not JSON: %w", cause)
 	}
 	if raw.Kind() != '"' {

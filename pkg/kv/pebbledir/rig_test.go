@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"path"
+	"runtime"
 	"testing"
 	"time"
 
@@ -33,6 +34,7 @@ func newRig(t testing.TB) *rig { return &rig{disk: vfs.NewStrictMem(), lockDir: 
 // run is one process. Its file system dies with it, as Pebble may leave goroutines behind.
 func (r *rig) run(hook func(operation) error, work func(*kv.Store) error) error {
 	files := &faultFS{FS: r.disk, hook: hook, skipSync: r.skipSync}
+	defer runtime.KeepAlive(r)
 	defer files.setHook(func(operation) error { return errDead })
 	engine, err := pebbledir.Open(storeDir, pebbledir.Options{MissingIsEmpty: true}.Simulated(files, r.lockDir))
 	if err != nil {
@@ -79,7 +81,20 @@ func (r *rig) clone() *rig {
 		}
 	})
 	twin.sync(func(bool) bool { return true })
+	runtime.AddCleanup(twin, func(disk *vfs.MemFS) { wipe(disk, "/") }, twin.disk)
 	return twin
+}
+
+// wipe frees a disk's files, which the goroutines that Pebble leaves behind would keep in memory.
+func wipe(disk *vfs.MemFS, dir string) {
+	for _, name := range must(disk.List(dir)) {
+		if name = path.Join(dir, name); must(disk.Stat(name)).IsDir() {
+			wipe(disk, name)
+		}
+		must(0, disk.Remove(name))
+	}
+	emptied := must(disk.OpenDir(dir))
+	must(0, errors.Join(emptied.Sync(), emptied.Close()))
 }
 
 func (r *rig) read(path string) []byte {
