@@ -1,11 +1,14 @@
 package spool
 
 import (
+	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"iter"
 	"os"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // logMemory is the most that a Log keeps in memory.
@@ -14,10 +17,12 @@ const logMemory = 1 << 20
 // A Log is a sequence of records. Once appending is over, it can be read any
 // number of times, also by several goroutines.
 type Log struct {
-	dir     string
-	file    *os.File
-	flushed int64
-	pending []byte // what follows the file's contents
+	dir      string
+	file     *os.File
+	flushed  int64
+	pending  []byte // what follows the file's contents
+	spare    []byte
+	spilling errgroup.Group // owns file and spare while it runs
 }
 
 // NewLog returns an empty log that spills into dir, or the system's temporary directory if dir is empty.
@@ -43,34 +48,37 @@ func (l *Log) write(data []byte) error {
 		if err := l.spill(l.pending); err != nil {
 			return err
 		}
-		l.pending = l.pending[:0]
+		l.pending, l.spare = slices.Grow(l.spare[:0], logMemory), l.pending
 		if len(data) > logMemory {
-			return l.spill(data)
+			return cmp.Or(l.spill(data), l.spilling.Wait())
 		}
 	}
 	l.pending = append(l.pending, data...)
 	return nil
 }
 
-func (l *Log) spill(data []byte) (err error) {
-	if l.file == nil {
-		if l.file, err = os.CreateTemp(l.dir, TempPrefix); err == nil {
-			err = os.Remove(l.file.Name())
-		}
-	}
-	if err == nil || errors.Is(err, os.ErrNotExist) && l.file != nil {
-		_, err = l.file.Write(data)
-	}
-	if err != nil {
-		return fmt.Errorf("spooling to disk: %w", err)
+// spill starts to write data to the file, once the last write is over.
+func (l *Log) spill(data []byte) error {
+	if err := l.spilling.Wait(); err != nil {
+		return err
 	}
 	l.flushed += int64(len(data))
+	l.spilling.Go(func() (err error) {
+		if l.file == nil {
+			if l.file, err = os.CreateTemp(l.dir, "spool-"); err == nil {
+				err = os.Remove(l.file.Name())
+			}
+		}
+		if err == nil {
+			_, err = l.file.Write(data)
+		}
+		if err != nil {
+			return fmt.Errorf("spooling to disk: %w", err)
+		}
+		return nil
+	})
 	return nil
 }
-
-// TempPrefix starts the name that a spool file has for an instant. The owner
-// of the directory may remove such files at any time.
-const TempPrefix = "spool-"
 
 func (l *Log) size() int64 { return l.flushed + int64(len(l.pending)) }
 
@@ -79,6 +87,9 @@ func (l *Log) readAt(into []byte, offset int64) error {
 	onDisk := min(max(l.flushed-offset, 0), int64(len(into)))
 	copy(into[onDisk:], l.pending[max(offset-l.flushed, 0):])
 	if onDisk > 0 {
+		if err := l.spilling.Wait(); err != nil {
+			return err
+		}
 		if _, err := l.file.ReadAt(into[:onDisk], offset); err != nil {
 			return fmt.Errorf("reading a spool file: %w", err)
 		}
@@ -89,7 +100,7 @@ func (l *Log) readAt(into []byte, offset int64) error {
 // All yields the records in order. Each is valid until the next.
 func (l *Log) All() iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		if l.file == nil {
+		if l.flushed == 0 {
 			for record, rest, ok := Cut(l.pending); ok && yield(record, nil); {
 				record, rest, ok = Cut(rest)
 			}
@@ -105,8 +116,8 @@ func (l *Log) All() iter.Seq2[[]byte, error] {
 
 // Close frees the log's memory and file.
 func (l *Log) Close() {
-	if l.file != nil {
-		_ = l.file.Close() // nothing in it is needed any more
+	if _ = l.spilling.Wait(); l.file != nil { // nothing in it is needed any more
+		_ = l.file.Close()
 	}
 	*l = Log{dir: l.dir}
 }

@@ -36,6 +36,7 @@ func (q *Queue) DrainTo(ctx context.Context, w io.Writer, format Format, options
 			out.file = file
 		case info.Mode()&os.ModeNamedPipe != 0:
 			out.pipe = file
+			widen(file.Fd())
 		}
 	}
 	return q.drain(ctx, out, options)
