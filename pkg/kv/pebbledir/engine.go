@@ -48,6 +48,7 @@ type Engine struct {
 	directory
 	codec    kv.Codec
 	notifier notifier
+	folding sync.Mutex // held by the fold that runs in the background
 
 	mu      sync.Mutex
 	exists  bool
@@ -132,7 +133,9 @@ func (e *Engine) Size(ctx context.Context) (size int64, err error) {
 // Close folds what this engine's commits left in the journal, if that is worth it.
 func (e *Engine) Close() error {
 	e.notifier.close()
+	e.awaitFold()
 	e.payDebt(context.Background(), closingLimits)
+	e.awaitFold()
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.dropTables()

@@ -3,7 +3,6 @@ package pebbledir
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/cockroachdb/pebble"
@@ -11,68 +10,12 @@ import (
 	"lvl/pkg/kv"
 )
 
-// debt is the upkeep that this engine's commits have made due.
-type debt struct {
-	wrote   bool
-	trimmed uint64 // about how many bytes of streams
-	// failures makes a fold that keeps failing wait twice as long each time.
-	failures uint
-}
-
-func (d *debt) noteTrim(before, after kv.StreamState) {
-	if after.Head > before.Head {
-		d.trimmed += (after.Head - before.Head) * (after.Tail.Bytes / after.Tail.Seq)
-	}
-}
-
-// limits say when the journal is folded.
-type limits struct {
-	bytes   int64
-	frames  int
-	trimmed uint64
-}
-
-var (
-	// A running writer folds seldom, for throughput.
-	runningLimits = limits{bytes: 4 << 20, frames: 2048, trimmed: 64 << 20}
-	// One that ends leaves a short journal, which every later command has to read.
-	closingLimits = limits{bytes: 128 << 10, frames: 2048, trimmed: worthReclaiming}
-)
-
-// journalCeiling is the size at which a writer waits for its turn to fold, rather than skip it.
-const journalCeiling = 32 << 20
-
-// payDebt folds if that is due. The commits before it are durable, so a failure is only a warning.
-func (e *Engine) payDebt(ctx context.Context, limit limits) {
-	e.mu.Lock()
-	owed, size, frames, generation := e.debt, e.journal.end, len(e.journal.frames), e.journal.generation
-	e.mu.Unlock()
-	reclaim := owed.trimmed>>owed.failures >= limit.trimmed
-	if !owed.wrote || size>>owed.failures < limit.bytes && frames>>owed.failures < limit.frames && !reclaim {
-		return
-	}
-	unlock, err := e.lockUpkeep(ctx, size >= journalCeiling)
-	if errors.Is(err, errBusy) {
-		return
-	}
-	if err == nil {
-		defer unlock()
-		err = e.withRoom(owed.trimmed == 0, func() error { return e.fold(ctx, foldJob{generation: generation, reclaim: reclaim}) })
-	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if err == nil {
-		e.debt = debt{}
-	} else if ctx.Err() == nil && !errors.Is(err, ErrMissing) {
-		e.debt.failures++
-		e.warn(fmt.Errorf("all writes are safe, but tidying the store failed: %w", err))
-	}
-}
-
 type foldJob struct {
 	generation uint64 // the journal that was too long; if it is gone, so is the need
 	reclaim    bool
+	frees bool // some of it frees space, so it may use the reserve
 	all        bool // compact everything
+	shortened func() // called once the journal is
 }
 
 // Compact implements [kv.Engine].
@@ -85,7 +28,7 @@ func (e *Engine) Compact(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	if err := e.withRoom(false, func() error { return e.fold(ctx, foldJob{reclaim: true, all: true}) }); err != nil {
+	if err := e.withRoom(false, func() error { return e.fold(ctx, foldJob{reclaim: true, all: true, shortened: func() {}}) }); err != nil {
 		return fmt.Errorf("cannot compact the store: %w", err)
 	}
 	return nil
@@ -120,8 +63,11 @@ func (e *Engine) fold(ctx context.Context, job foldJob) error {
 		if err := s.absorb(current, dead); err != nil {
 			return err
 		}
-		if err := e.underGate(ctx, func() error { return e.restartJournal(current.version) }); err != nil || !job.all {
+		if err := e.underGate(ctx, func() error { return e.restartJournal(current.version) }); err != nil {
 			return err
+		}
+		if job.shortened(); !job.all {
+			return nil
 		}
 		return s.compactAll()
 	})
