@@ -60,24 +60,20 @@ func getOne(c *call, store *kv.Store) error {
 	return c.out.data(value.Bytes)
 }
 
-// The most keys, and bytes of keys, that are looked up together.
-const (
-	mostAsked     = 200_000
-	mostAskedSize = 8 << 20
-)
+// mostAsked is how many keys are answered together when input never pauses.
+const mostAsked = 1 << 24
 
 // getEach answers the keys so far whenever input pauses, each time from a new
 // snapshot, so a script that asks in turns sees its own writes.
 func getEach(c *call, store *kv.Store) error {
-	var asked [][]byte
-	size := 0
+	lookup := store.NewLookup(c.sublevel())
 	answer := func() error {
-		if len(asked) == 0 {
+		defer lookup.Close()
+		if lookup.Len() == 0 {
 			return nil
 		}
-		defer func() { asked, size = asked[:0], 0 }()
 		return store.Read(c.ctx, func(snapshot *kv.Snapshot) error {
-			for found, err := range snapshot.GetAll(c.sublevel(), asked) {
+			for found, err := range lookup.Answers(snapshot) {
 				if err == nil {
 					err = c.out.record(found, record.Extras{})
 				}
@@ -90,14 +86,13 @@ func getEach(c *call, store *kv.Store) error {
 	}
 	lines := input.NewLines(input.Decode(c.reader(os.Stdin, "keys", time.Millisecond, answer)), "stdin")
 	for key, err := range lines.Text() {
-		if err != nil {
-			return cmp.Or(answer(), err)
+		if err == nil {
+			if err = lookup.Ask(key); errors.Is(err, kv.ErrInvalid) {
+				err = lines.Errorf("%w", err)
+			}
 		}
-		if err := store.CheckKey(key); err != nil {
-			return cmp.Or(answer(), lines.Errorf("%w", err))
-		}
-		if asked, size = append(asked, bytes.Clone(key)), size+len(key); len(asked) == mostAsked || size >= mostAskedSize {
-			if err := answer(); err != nil {
+		if err != nil || lookup.Len() == mostAsked {
+			if err := cmp.Or(answer(), err); err != nil {
 				return err
 			}
 		}

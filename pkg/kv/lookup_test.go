@@ -1,0 +1,47 @@
+package kv_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"testing"
+
+	"lvl/pkg/kv"
+	"lvl/pkg/kv/pebbledir"
+)
+
+func TestALookupAnswersAsGetsWouldInTheOrderAsked(t *testing.T) {
+	engine, err := pebbledir.Open(t.TempDir(), pebbledir.Options{})
+	check(err)
+	store := kv.New(engine, kv.Options{})
+	defer store.Close()
+	check(store.Update(t.Context(), func(batch *kv.Batch) (err error) {
+		for i := 0; i < 1000; i += 2 {
+			err = batch.Put("in", fmt.Append(nil, i), kv.Guess(fmt.Append(nil, i, strings.Repeat("x", i%3*1000))))
+		}
+		return err
+	}))
+	snapshot, err := store.Snapshot(t.Context())
+	check(err)
+	defer snapshot.Close()
+
+	lookup, random := store.NewLookup("in"), rand.New(rand.NewPCG(1, 1))
+	for _, count := range []int{10, 30_000} {
+		var want, got []kv.Change
+		for range count {
+			key := fmt.Append(nil, random.IntN(1000))
+			value, found, err := snapshot.Get("in", key)
+			check(err)
+			check(lookup.Ask(key))
+			want = append(want, kv.Change{Sublevel: "in", Key: key, Value: value, Deleted: !found})
+		}
+		for answer, err := range lookup.Answers(snapshot) {
+			check(err)
+			got = append(got, answer.Clone())
+		}
+		if lookup.Close(); !reflect.DeepEqual(got, want) {
+			t.Errorf("the answers to %d keys differ", count)
+		}
+	}
+}
