@@ -48,7 +48,7 @@ type Engine struct {
 	directory
 	codec    kv.Codec
 	notifier notifier
-	folding sync.Mutex // held by the fold that runs in the background
+	folding  sync.Mutex // held by the fold that runs in the background
 
 	mu      sync.Mutex
 	exists  bool

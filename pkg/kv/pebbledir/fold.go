@@ -13,9 +13,9 @@ import (
 type foldJob struct {
 	generation uint64 // the journal that was too long; if it is gone, so is the need
 	reclaim    bool
-	frees bool // some of it frees space, so it may use the reserve
-	all        bool // compact everything
-	shortened func() // called once the journal is
+	frees      bool   // some of it frees space, so it may use the reserve
+	all        bool   // compact everything
+	shortened  func() // called once the journal is
 }
 
 // Compact implements [kv.Engine].

@@ -20,17 +20,24 @@ func (d directory) withRoom(grows bool, write func() error) error {
 		return write()
 	}
 	err := write()
-	if (errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)) && d.fs.Remove(d.path(reserveFile)) == nil {
+	if isFull(err) && d.fs.Remove(d.path(reserveFile)) == nil {
 		return write()
 	}
 	return err
 }
 
+func isFull(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }
+
+func (d directory) hasReserve() bool {
+	info, err := d.fs.Stat(d.path(reserveFile))
+	return err == nil && info.Size() == reserveSize
+}
+
 func (d directory) keepReserve() error {
-	path := d.path(reserveFile)
-	if info, err := d.fs.Stat(path); err == nil && info.Size() == reserveSize {
+	if d.hasReserve() {
 		return nil
 	}
+	path := d.path(reserveFile)
 	file, err := d.fs.Create(path)
 	if err != nil {
 		return err

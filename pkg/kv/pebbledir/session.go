@@ -162,8 +162,12 @@ func (s *session) compactAll() error {
 	if err := s.await(s.surveyed); err != nil {
 		return err
 	}
-	beyondAll := bytes.Repeat([]byte{0xff}, kv.MaxPathLen)
-	return s.call(func() error { return s.db.Compact([]byte{0}, beyondAll, true) })
+	return s.compact(kv.Range{Start: []byte{0}, End: bytes.Repeat([]byte{0xff}, kv.MaxPathLen)})
+}
+
+// compact takes a range down through every level.
+func (s *session) compact(keys kv.Range) error {
+	return s.call(func() error { return s.db.Compact(keys.Start, keys.End, true) })
 }
 
 // quiesce waits until Pebble finds nothing more to compact. Close would wait only for what is running.
