@@ -76,6 +76,7 @@ var formats = map[string]func(record) string{
 	"mset": func(r record) string {
 		return r.grouped(fmt.Sprintf("*%d\r\n", 1+2*min(group, r.n-r.i))+resp("MSET"), resp(r.key, r.value), "", "")
 	},
+	"set":  func(r record) string { return "*3\r\n" + resp("SET", r.key, r.value) },
 	"xadd": func(r record) string { return "*5\r\n" + resp("XADD", "q", fmt.Sprint(r.i+1), "d", r.value) },
 	"etcd": func(r record) string {
 		put := fmt.Sprintf(`{"requestPut":{"key":"%s","value":"%s"}}`,

@@ -9,6 +9,7 @@ const (
 
 	sqliteKeys = `sqlite_create; sqlite_import_sorting $DATA/table`
 	sqliteHeld = `sqlite_list | cmp - $DATA/sorted`
+	redisHeld  = `xargs -n 1000 echo MGET <$DATA/keys | redis | cmp - $DATA/values`
 	etcdKeys   = `post_lines $DATA/etcd $url/v3/kv/txn`
 )
 
@@ -17,8 +18,8 @@ func peerJobs() []job {
 		{name: "batch", lvl: side{run: loadKeys, check: keysHeld + `; lvl watch --prefix '' --since 0 --once | cmp - $DATA/changes`}, peers: []peer{
 			{name: "sqlite3 .import", faster: 3, side: side{before: `sqlite_create`, run: `sqlite_import ".import $DATA/table kv"`, check: sqliteHeld}},
 			{name: "sqlite3, sorting first", faster: 3, side: side{before: `sqlite_create`, run: `sqlite_import_sorting $DATA/table`, check: sqliteHeld}},
-			{name: "redis MSET", faster: 3, side: side{server: "redis", run: `redis --pipe <$DATA/mset`,
-				check: `xargs -n 1000 echo MGET <$DATA/keys | redis | cmp - $DATA/values`}},
+			{name: "redis SET", faster: 3, side: side{server: "redis", run: `redis --pipe <$DATA/set`, check: redisHeld}},
+			{name: "redis MSET", faster: 3, side: side{server: "redis", run: `redis --pipe <$DATA/mset`, check: redisHeld}},
 		}},
 		{name: "list", lvl: side{before: loadKeys, run: `lvl list >out`, check: `cmp out $DATA/sorted`}, peers: []peer{
 			{name: "sqlite3", faster: 3, side: side{before: sqliteKeys, run: `sqlite_list >out`, check: `cmp out $DATA/sorted`}},
