@@ -46,7 +46,9 @@ func (e *Engine) reclaim(ctx context.Context, current *view, thorough bool) (ran
 	if err == nil && !e.hasReserve() {
 		// The disk is full. A compaction of Pebble's choosing may leave the deletion out and
 		// need room to copy dead blocks. This one cannot, but may rewrite much that is live.
-		err = e.edit(ctx, dropOnly, func(s *session) error { return s.compact(kv.Range{Start: []byte(segmentPrefix), End: []byte(statePrefix)}) })
+		err = e.edit(ctx, dropOnly, func(s *session) error {
+			return s.compact(kv.Range{Start: []byte(segmentPrefix), End: []byte(statePrefix)})
+		})
 		if isFull(err) {
 			err = nil // each level that it got through has freed its share
 		}
