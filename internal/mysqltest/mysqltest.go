@@ -1,4 +1,3 @@
-// Package mysqltest gives a test a database of its own on a real server.
 package mysqltest
 
 import (
