@@ -14,8 +14,12 @@ import (
 	"lvl/pkg/record"
 )
 
-// bulkChunk is the chunk size where no command sees the chunks.
-const bulkChunk = 10_000
+// The size of a chunk where no command sees it.
+const (
+	bulkChunk = 10_000
+	// A copy within the store commits much at a time, as each commit leaves tables to be merged.
+	copyChunk, copyChunkBytes = 10_000_000, 256 << 20
+)
 
 func processCommand() *cli.Command {
 	return &cli.Command{
@@ -104,6 +108,9 @@ func (c *call) machineOptions(hasCommand bool) (machine.Options, error) {
 	if !hasCommand {
 		if options.Jobs = 1; !c.IsSet("chunk") {
 			options.Chunk = bulkChunk
+			if c.IsSet("into") && !c.IsSet("source") {
+				options.Chunk, options.ChunkBytes = copyChunk, copyChunkBytes
+			}
 		}
 	}
 	if !c.IsSet("source") {

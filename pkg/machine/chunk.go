@@ -51,6 +51,11 @@ func newChunk(m *Machine) *Chunk {
 	return &Chunk{machine: m, changes: empty, seen: empty, writes: writes{tape: empty}, parked: empty}
 }
 
+func (c *Chunk) full() bool {
+	options := &c.machine.options
+	return c.count == options.Chunk || options.ChunkBytes > 0 && c.changes.size >= options.ChunkBytes
+}
+
 // Len returns the number of changes.
 func (c *Chunk) Len() int { return c.count }
 

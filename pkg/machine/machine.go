@@ -26,6 +26,8 @@ type Options struct {
 	Limit int
 	// Jobs is how many chunks are handled at once, and Chunk the most changes in each. Both default to 1.
 	Jobs, Chunk int
+	// ChunkBytes, if positive, also ends a chunk once its changes take that many bytes.
+	ChunkBytes int
 	// Old fills in [Change.Old]. Once asked, a consumer keeps the values in all later runs too.
 	Old bool
 	// ParkUnmet parks a chunk whose writes have a condition that fails, instead of ending the run.

@@ -91,7 +91,7 @@ func (r *reader) read(ctx context.Context) error {
 			return r.submit(ctx)
 		case event.Idle:
 			err = r.idle(ctx)
-		case r.chunk != nil && r.chunk.count == options.Chunk, r.chunk == nil && skipped >= longestSkip:
+		case r.chunk != nil && r.chunk.full(), r.chunk == nil && skipped >= longestSkip:
 			skipped, err = 0, r.advance(ctx)
 		}
 		if err != nil || ctx.Err() != nil {
