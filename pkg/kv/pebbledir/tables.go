@@ -18,7 +18,7 @@ const (
 	tableBlockSize = 16 << 10
 	baseLevelSize  = 2 << 20
 	flatIndex      = math.MaxInt32 // tables are small enough for one level of index
-	cacheSize      = 8 << 20
+	cacheSize      = 2 << 20       // scans gain nothing from more, and pay to fault it in
 )
 
 // never is a count that is not reached.
