@@ -126,7 +126,10 @@ func TestMySQLPasswordIsInNoOutputOrFile(t *testing.T) {
 	wrong.User, missing.Path = url.UserPassword(db.URL.User.Username(), password+"x"), db.URL.Path+"_missing"
 	u := userOf(t, db.Address())
 	u.lvl("put", "k", "v")
-	for address, status := range map[string]int{db.Address(): 0, wrong.String(): 3, missing.String(): 3, db.Address("x=1"): 2} {
+	statuses := map[string]int{db.Address(): 0, wrong.String(): 3, missing.String(): 3, db.Address("x=1"): 2}
+	// The good address comes first: until there is a checkpoint, process would create the missing store.
+	for _, address := range []string{db.Address(), wrong.String(), missing.String(), db.Address("x=1")} {
+		status := statuses[address]
 		for _, command := range []string{"list", "stat", "check", "consumers", "log len", "process --checkpoint cp -- cat", "backup copy"} {
 			got := u.try("", "lvl", append([]string{"--db", address}, strings.Fields(command)...)...)
 			if got.status != status || strings.Contains(got.stdout+got.stderr, password) {
