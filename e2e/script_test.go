@@ -140,7 +140,13 @@ func (s *script) signal(args []string) {
 	if signal == syscall.Signal(0) {
 		s.Fatalf("unknown signal %s", args[1])
 	}
-	s.Check(s.process(args[0]).signal(signal))
+	p := s.process(args[0])
+	s.Check(p.signal(signal))
+	if signal == syscall.SIGSTOP {
+		// The process runs on for a moment after the signal is sent.
+		_, err := syscall.Wait4(p.cmd.Process.Pid, nil, syscall.WUNTRACED, nil)
+		s.Check(err)
+	}
 }
 
 func (s *script) finish(args []string) {
