@@ -3,7 +3,6 @@ package pebbledir
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 
 	"lvl/pkg/kv"
@@ -101,7 +100,7 @@ func (e *Engine) noteFailure(err error) {
 	e.debt.failures++
 	e.mu.Unlock()
 	if !errors.Is(err, ErrMissing) {
-		e.warn(fmt.Errorf("all writes are safe, but tidying the store failed: %w", err))
+		e.warnUntidy(err)
 	}
 }
 

@@ -52,6 +52,19 @@ func (d directory) damaged(file string, cause error) error {
 		kv.ErrDamaged, d.path(file), cause)
 }
 
+func (d directory) removed() error {
+	return fmt.Errorf("%w: %s was removed while in use", ErrMissing, d.root)
+}
+
+func (d directory) replaced() error {
+	return fmt.Errorf("%s was replaced by another store while in use", d.root)
+}
+
+// warnUntidy reports upkeep that failed after a commit was durable.
+func (d directory) warnUntidy(err error) {
+	d.warn(fmt.Errorf("all writes are safe, but tidying the store failed: %w", err))
+}
+
 func (d directory) readFile(name string) ([]byte, error) {
 	file, err := d.fs.Open(d.path(name))
 	if err != nil {

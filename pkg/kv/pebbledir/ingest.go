@@ -51,7 +51,7 @@ func (e *Engine) ingest(ctx context.Context, plan *kv.Plan) (receipt kv.Receipt,
 		})
 	})
 	if receipt != nil && err != nil {
-		e.warn(fmt.Errorf("all writes are safe, but tidying the store failed: %w", err))
+		e.warnUntidy(err)
 		err = nil
 	}
 	return receipt, err

@@ -49,7 +49,7 @@ func (j *journal) refresh(d directory, gated bool) error {
 	file, err := d.fs.Open(d.path(journalFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		if _, err := d.fs.Stat(d.path(formatFile)); errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("%w: %s was removed while in use", ErrMissing, d.root)
+			return d.removed()
 		}
 		return d.damaged(journalFile, errNoJournal)
 	} else if err != nil {
@@ -74,7 +74,7 @@ func (j *journal) refresh(d directory, gated bool) error {
 		return err
 	}
 	if j.end != 0 && (next.store != j.store || next.last < j.last) {
-		return fmt.Errorf("%s was replaced by another store while in use", d.root)
+		return d.replaced()
 	}
 	*j = next
 	return nil
@@ -91,7 +91,7 @@ func (j *journal) readHeader(d directory, file vfs.File) error {
 	}
 	// Within a generation the mark only rises, so a lower one is that of an older copy.
 	if j.end != 0 && (found.store != j.store || found.generation == j.generation && found.synced < j.synced) {
-		return fmt.Errorf("%s was replaced by another store while in use", d.root)
+		return d.replaced()
 	}
 	if j.end == 0 || found.generation != j.generation {
 		*j = journal{end: headerSize, last: found.base}

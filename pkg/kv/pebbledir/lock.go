@@ -45,7 +45,7 @@ func (d directory) unlocker(file *flock.Flock) func() {
 
 func (d directory) lockError(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w: %s was removed while in use", ErrMissing, d.root)
+		return d.removed()
 	}
 	return fmt.Errorf("cannot lock the store: %w", err)
 }
